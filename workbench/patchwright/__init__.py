@@ -1,0 +1,47 @@
+"""Patchwright's Python API. Names load on first use, so importing this costs nothing and never loads torch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from patchwright.augment.spec import AugmentSpec as AugmentSpec
+    from patchwright.demo.project import create_demo as create_demo
+    from patchwright.errors import Cancelled as Cancelled
+    from patchwright.errors import PatchwrightError as PatchwrightError
+    from patchwright.export.geotiff import export_patches as export_patches
+    from patchwright.export.plan_layers import export_plan as export_plan
+    from patchwright.learning.spec import TrainSpec as TrainSpec
+    from patchwright.learning.training import train as train
+    from patchwright.patches import PatchReader as PatchReader
+    from patchwright.project import Project as Project
+    from patchwright.sampling.notices import plan_notices as plan_notices
+    from patchwright.sampling.plan import PatchPlan as PatchPlan
+    from patchwright.sampling.planner import plan_patches as plan_patches
+    from patchwright.sampling.spec import SamplingSpec as SamplingSpec
+
+_MODULES = {
+    "AugmentSpec": "augment.spec",
+    "Cancelled": "errors",
+    "PatchPlan": "sampling.plan",
+    "PatchReader": "patches",
+    "PatchwrightError": "errors",
+    "Project": "project",
+    "SamplingSpec": "sampling.spec",
+    "TrainSpec": "learning.spec",
+    "create_demo": "demo.project",
+    "export_patches": "export.geotiff",
+    "export_plan": "export.plan_layers",
+    "plan_notices": "sampling.notices",
+    "plan_patches": "sampling.planner",
+    "train": "learning.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'patchwright' has no attribute '{name}'")
+    return getattr(import_module(f"patchwright.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_MODULES)

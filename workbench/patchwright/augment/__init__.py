@@ -1,0 +1,1 @@
+"""CP2M and plain augmentation, on NumPy arrays."""

@@ -1,0 +1,46 @@
+"""Augmentation settings."""
+
+from pydantic import Field
+
+from patchwright.spec import Spec
+
+
+class AugmentSpec(Spec):
+    p_mosaic: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        title="Mosaic probability",
+        description="How often a sample is put together from half-size crops of four training patches.",
+    )
+    p_paste: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        title="Paste probability",
+        description="How often objects from another training patch are pasted into a sample.",
+    )
+    k: int = Field(
+        default=10,
+        ge=1,
+        le=50,
+        title="Objects to paste (k)",
+        description="The most objects pasted into a sample.",
+    )
+    paste_classes: tuple[int, ...] | None = Field(
+        default=None,
+        title="Pasted classes",
+        description="Values of the classes to paste; unless set, those whose typical object fits in half a patch.",
+    )
+    flips: bool = Field(
+        default=True,
+        title="Flips and quarter turns",
+        description="Mirror and turn each sample at random; imagery seen from above has no up.",
+    )
+    colour_jitter: float = Field(
+        default=0.2,
+        ge=0,
+        le=0.5,
+        title="Colour jitter",
+        description="The greatest random change of brightness and contrast; each band varies by a third of it.",
+    )

@@ -1,0 +1,38 @@
+"""The errors that users can act on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+
+
+class PatchwrightError(Exception):
+    """Bad input: which file or setting, what is wrong with it, and what to do."""
+
+    def __init__(self, subject: str | PathLike[str], cause: str, remedy: str) -> None:
+        super().__init__(str(subject), cause, remedy)
+        self.subject = str(subject)
+        self.cause = cause.rstrip(". ")
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.cause}. {self.remedy}"
+
+
+class Cancelled(PatchwrightError):
+    """The caller's `cancel` function asked for the work to end."""
+
+    def __init__(self, subject: str | PathLike[str]) -> None:
+        super().__init__(subject, "cancelled", "Nothing was changed.")
+
+
+@contextmanager
+def writing(path: str | PathLike[str]) -> Iterator[None]:
+    """Report a failure of the file system as an error about `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise PatchwrightError(
+            path,
+            f"cannot be written ({error.strerror or error})",
+            "Check that the disk has space and that you may write there, or choose another place.",
+        ) from error

@@ -1,0 +1,81 @@
+"""A plan as GeoPackage layers, to inspect in a GIS."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from patchwright.arrays import Ints, Shapes
+from patchwright.errors import PatchwrightError
+from patchwright.files import PathName, absolute, replacing
+from patchwright.geometry import apply, boxes, reproject
+from patchwright.sampling.ground import members
+from patchwright.sampling.plan import PatchPlan
+from patchwright.sampling.spec import KINDS, SPLITS
+
+_LAYERS = {"patches", "centroids", "clusters", "background_candidates", "splits"}
+
+
+def export_plan(plan: PatchPlan, path: PathName) -> Path:
+    """Write the plan in the project's CRS. An earlier plan file is replaced; any other file is left alone."""
+    import pyogrio  # Loads a second GDAL, which planning does not need.
+
+    target = absolute(path)
+    if target.suffix.lower() != ".gpkg":
+        raise PatchwrightError(target, "is no GeoPackage name", "End the name with .gpkg.")
+    if not target.parent.is_dir():
+        raise PatchwrightError(target, "its folder does not exist", "Create the folder first.")
+    if target.exists() and not _is_plan(pyogrio, target):
+        raise PatchwrightError(
+            target, "already exists and holds other data than a plan", "Choose another name."
+        )
+
+    patches, anchors, clusters, layout = plan.patches, plan.anchors, plan.clusters, plan.layout
+    pieces, candidates = layout.pieces, plan.candidates[~plan.vetoed]
+    with replacing(target) as partial:
+
+        def write(name: str, kind: str, grounds: Ints, shapes: Shapes, columns: Mapping[str, Any]) -> None:
+            scenes = layout.ground_scene[grounds]
+            for index, rows in members(scenes):
+                scene = plan.scenes[index]
+                shapes[rows] = reproject(apply(scene.transform, shapes[rows]), scene.crs, plan.project.crs)
+            fields = {
+                "scene": np.array([str(scene.path) for scene in plan.scenes], object)[scenes],
+                "split": np.array(SPLITS, object)[layout.ground_split[grounds]],
+                **columns,
+            }
+            try:
+                pyogrio.raw.write(
+                    str(partial), shapely.to_wkb(shapes), list(fields.values()), list(fields), layer=name,
+                    driver="GPKG", geometry_type=kind, crs=plan.project.crs, dataset_options={"VERSION": "1.2"},
+                )  # fmt: skip
+            except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+                raise OSError(str(error)) from error
+
+        kinds = np.array(KINDS, object)[patches.kind]
+        write("patches", "Polygon", patches.ground, boxes(plan.bounds),
+              {"kind": kinds, "row": patches.row.copy(), "col": patches.col.copy()})  # fmt: skip
+        write("centroids", "Point", pieces.ground[anchors.piece], shapely.points(anchors.xy), {
+            "label": plan.project.labels.ids[pieces.label[anchors.piece]],
+            "class": pieces.value[anchors.piece],
+            "anchor": np.where(anchors.number == 0, "centroid", "outline").astype(object),
+            "cluster": plan.anchor_cluster,
+        })  # fmt: skip
+        write("clusters", "Point", clusters.ground, shapely.points(clusters.xy),
+              {"cluster": np.arange(len(clusters)), "members": clusters.members})  # fmt: skip
+        centres = shapely.points(candidates.origin + plan.spec.patch_size_px / 2)
+        write("background_candidates", "Point", candidates.ground, centres, {"spectrum": candidates.cluster})
+        outlines = np.array([ground.shape for ground in plan.grounds], object)
+        write("splits", "Polygon", np.arange(len(outlines)), outlines, {})
+    return target
+
+
+def _is_plan(pyogrio: Any, path: Path) -> bool:
+    try:
+        return bool(
+            path.is_file() and (not path.stat().st_size or set(pyogrio.list_layers(path)[:, 0]) == _LAYERS)
+        )
+    except pyogrio.errors.DataSourceError:
+        return False

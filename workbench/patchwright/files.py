@@ -1,0 +1,128 @@
+"""Finding input files, and writing output so that a half-written file never has its final name."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from patchwright.errors import PatchwrightError, writing
+
+PathName = str | os.PathLike[str]
+#: A file, a folder, or several of either.
+PathNames = PathName | Iterable[PathName]
+
+IMAGE_SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img")
+LABEL_SUFFIXES = (".gpkg", ".geojson", ".shp", ".fgb", ".kml", ".zip", ".json")
+PROJECT_FILE = "project.json"
+MANIFEST_FILE = "manifest.csv"
+DATASET_FILE = "dataset.json"
+
+
+def absolute(path: PathName) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """Matching files at any depth, sorted. Hidden files, projects and exported data sets are no input."""
+    found: list[Path] = []
+    for root, folders, names in os.walk(folder):
+        if PROJECT_FILE in names:
+            folders[:] = [name for name in folders if name != "runs"]
+            names = [name for name in names if name not in (PROJECT_FILE, "labels.gpkg")]
+        if MANIFEST_FILE in names and DATASET_FILE in names:
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(root, n) for n in names if Path(n).suffix.lower() in suffixes and n[0] != "."]
+    return sorted(found)
+
+
+def find_files(paths: PathNames, suffixes: Collection[str]) -> list[Path]:
+    """Each file that is named, whatever its suffix, and the matching files in each folder."""
+    found: list[Path] = []
+    for path in map(absolute, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        if not path.exists():
+            raise PatchwrightError(path, "does not exist", "Check the path.")
+        files = files_below(path, suffixes) if path.is_dir() else [path]
+        if not files:
+            raise PatchwrightError(
+                path, f"holds no {', '.join(suffixes)} file", "Choose another folder, or name the files."
+            )
+        found += files
+    return list(dict.fromkeys(found))
+
+
+def _hidden_name(path: Path) -> str:
+    return f".partial-{uuid.uuid4().hex[:8]}{path.suffix}"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a temporary file name; on success, sync that file and rename it to `path`."""
+    partial = path.with_name(_hidden_name(path))
+    with writing(path):
+        try:
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def require_empty(folder: Path) -> None:
+    with writing(folder):
+        if folder.exists() and (not folder.is_dir() or any(p.name[0] != "." for p in folder.iterdir())):
+            raise PatchwrightError(folder, "already exists and is not empty", "Choose a new or empty folder.")
+
+
+@contextmanager
+def filling(folder: Path, *, last: str) -> Iterator[Path]:
+    """Give a hidden folder inside a new or empty `folder`; on success, move its contents up.
+
+    The file named `last` arrives last and so marks the folder as whole. A failure leaves nothing behind.
+    """
+    require_empty(folder)
+    existed = folder.exists()
+    partial = folder / _hidden_name(Path())
+    with writing(folder):
+        partial.mkdir(parents=True)
+        try:
+            yield partial
+            require_empty(folder)
+            for entry in sorted(partial.iterdir(), key=lambda entry: entry.name == last):
+                entry.rename(folder / entry.name)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+            if not existed and not any(folder.iterdir()):
+                folder.rmdir()
+
+
+@contextmanager
+def creating(folder: Path, *, own: Collection[str]) -> Iterator[None]:
+    """Let the block create the entries named `own` in a folder that may hold other files; undo that on failure."""
+    with writing(folder):
+        taken = [name for name in own if (folder / name).exists()]
+        if taken:
+            cause = "is a project already" if PROJECT_FILE in taken else f"already holds '{taken[0]}'"
+            raise PatchwrightError(folder, cause, "Choose another folder.")
+        made = [path for path in (folder, *folder.parents) if not path.exists()]
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        for name in own:
+            if (folder / name).is_dir():
+                shutil.rmtree(folder / name)
+            (folder / name).unlink(missing_ok=True)
+        for path in made:
+            with suppress(OSError):
+                path.rmdir()
+        raise

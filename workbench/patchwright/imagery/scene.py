@@ -1,0 +1,164 @@
+"""What is known about an image file without holding it open."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+import shapely
+from affine import Affine
+from pyproj import CRS
+from rasterio.enums import ColorInterp
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+
+from patchwright.arrays import Floats
+from patchwright.errors import PatchwrightError
+from patchwright.geometry import apply, apply_points, reproject, reproject_points, same_crs
+
+MAX_BANDS = 512
+
+
+@dataclass(frozen=True)
+class Scene:
+    """An image file on its own pixel grid, or on a resampled one (see `resampled`)."""
+
+    path: Path
+    crs: str
+    #: From (column, row) to the CRS.
+    transform: Affine
+    width: int
+    height: int
+    #: The file's bands that models and exports get, counted from 1.
+    bands: tuple[int, ...]
+    dtype: str
+    #: Declared by the user, on top of whatever the file masks itself.
+    nodata: float | None = None
+    #: File pixels per pixel of this grid.
+    scale: float = 1.0
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def outline(self) -> Any:
+        """The scene's rectangle in its own pixels."""
+        return shapely.box(0, 0, self.width, self.height)
+
+    @cached_property
+    def pixel_extent_m(self) -> tuple[float, float]:
+        """Ground width and height of the central pixel. Web Mercator's own units overstate both."""
+        centre = np.array([self.width / 2, self.height / 2])
+        xy = apply_points(self.transform, centre + np.array([[0, 0], [1, 0], [0, 1]]))
+        crs = CRS(self.crs)
+        geod = crs.get_geod()
+        if geod is None or crs.geodetic_crs is None:
+            unit = crs.axis_info[0].unit_conversion_factor
+            return math.dist(xy[0], xy[1]) * unit, math.dist(xy[0], xy[2]) * unit
+        here, east, south = reproject_points(xy, self.crs, crs.geodetic_crs.to_wkt()).tolist()
+        return geod.inv(*here, *east)[2], geod.inv(*here, *south)[2]
+
+    @property
+    def pixel_size_m(self) -> float:
+        return math.sqrt(math.prod(self.pixel_extent_m))
+
+    def resampled(self, scale: float) -> "Scene":
+        """The same ground with pixels `scale` times as wide. A last, partial pixel is left out."""
+        if scale == 1:
+            return self
+        return replace(
+            self,
+            transform=self.transform @ Affine.scale(scale),
+            width=max(1, int(self.width / scale + 1e-6)),
+            height=max(1, int(self.height / scale + 1e-6)),
+            scale=self.scale * scale,
+        )
+
+    def to_world(self, shapes: Any, crs: str) -> Any:
+        """Pixel shapes in a CRS. Straight edges bend in another projection, so they gain vertices first."""
+        if not same_crs(crs, self.crs):
+            shapes = shapely.segmentize(shapes, max(self.width, self.height) / 32)
+        return reproject(apply(self.transform, shapes), self.crs, crs)
+
+    def to_pixels(self, shapes: Any, crs: str) -> Any:
+        return apply(~self.transform, reproject(shapes, crs, self.crs))
+
+    def points_to_pixels(self, xy: Floats, crs: str) -> Floats:
+        return apply_points(~self.transform, reproject_points(xy, crs, self.crs))
+
+    def footprint(self, crs: str, *, margin_px: float = 0) -> Any:
+        outline = shapely.box(-margin_px, -margin_px, self.width + margin_px, self.height + margin_px)
+        return self.to_world(outline, crs)
+
+    def clip(self, shape: Any, crs: str) -> Any:
+        """The part of a shape that lies on the scene, in pixels. The shape may span the globe."""
+        near = shapely.intersection(shape, self.footprint(crs, margin_px=2))
+        return shapely.intersection(shapely.make_valid(self.to_pixels(near, crs)), self.outline)
+
+
+def open_raster(path: Path) -> Any:
+    if not path.exists():
+        raise PatchwrightError(path, "is missing", "Put the file back, or remove the scene and add it again.")
+    try:
+        return rasterio.open(path)
+    except RasterioError as error:
+        raise PatchwrightError(
+            path,
+            f"cannot be read as an image ({str(error).rstrip('.')})",
+            "Check that it opens in a GIS, and copy or export it again as a GeoTIFF.",
+        ) from error
+
+
+def describe_scene(path: Path, *, bands: Sequence[int] | None = None, nodata: float | None = None) -> Scene:
+    """Read a file's header. Without `bands`, all bands but an alpha band are used."""
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        opened = open_raster(path)
+    with opened as file:
+        if file.crs is None or file.transform.is_identity or file.transform.is_degenerate:
+            raise PatchwrightError(
+                path,
+                "is not georeferenced: it lacks a coordinate reference system or a pixel grid",
+                "Assign one in a GIS, or warp the file first if it has only ground control points.",
+            )
+        chosen = tuple(
+            bands or (n for n, role in enumerate(file.colorinterp, 1) if role != ColorInterp.alpha)
+        )
+        if not chosen or not set(chosen) <= set(file.indexes):
+            raise PatchwrightError(
+                path,
+                f"has {file.count} bands, so bands {', '.join(map(str, chosen))} cannot be used",
+                f"Choose bands from 1 to {file.count}.",
+            )
+        if len(chosen) > MAX_BANDS:
+            raise PatchwrightError(path, f"has more than {MAX_BANDS} bands", "Choose the bands to use.")
+        dtypes = {file.dtypes[n - 1] for n in chosen}
+        if len(dtypes) > 1 or "complex" in file.dtypes[chosen[0] - 1]:
+            raise PatchwrightError(
+                path, f"holds {' and '.join(sorted(dtypes))} values", "Convert it to one real data type."
+            )
+        dtype = np.dtype(*dtypes)
+        if (
+            nodata is not None
+            and dtype.kind != "f"
+            and not (float(nodata).is_integer() and np.iinfo(dtype).min <= nodata <= np.iinfo(dtype).max)
+        ):
+            raise PatchwrightError(
+                path,
+                f"holds {dtype} values, so nodata cannot be {nodata:g}",
+                "Give a value that its pixels can have.",
+            )
+        if nodata is not None and math.isnan(nodata):  # Always nodata, and JSON cannot hold it.
+            nodata = None
+        scene = Scene(
+            path, file.crs.to_wkt(), file.transform, file.width, file.height, chosen, dtype.name, nodata
+        )
+    if not scene.pixel_size_m > 0:
+        raise PatchwrightError(
+            path, "has coordinates that lie outside its own CRS", "Assign the right CRS in a GIS."
+        )
+    return scene

@@ -1,0 +1,131 @@
+"""An even sample of a scene's pixels, read once and cached.
+
+It gives the display stretch, the spectra of background candidates, and where nodata lies.
+"""
+
+import hashlib
+import math
+import os
+import threading
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import appdirs
+import cv2
+import numpy as np
+from cachetools import LRUCache
+
+from patchwright.arrays import Bools, Floats, Image, Ints
+from patchwright.errors import Cancelled, PatchwrightError
+from patchwright.files import replacing
+from patchwright.imagery.reader import Reader
+from patchwright.imagery.scene import Scene
+from patchwright.progress import Cancel, never
+
+_DISK_BYTES = 2 << 30
+_STRIP_ROWS = 128
+
+
+@dataclass(frozen=True)
+class Survey:
+    #: File pixels between samples.
+    step: int
+    samples: Image
+    valid: Bools
+
+    @cached_property
+    def value_range(self) -> Floats:
+        """(2, bands): the 2nd and 98th percentile of each band."""
+        values = self.samples[self.valid]
+        return np.percentile(values[:: len(values) // 100_000 + 1].astype(np.float64), [2, 98], axis=0)
+
+    @cached_property
+    def _invalid_sums(self) -> Image:
+        return cv2.integral((~self.valid).view(np.uint8))
+
+    def cells(self, scene: Scene, xy: Ints | Floats) -> Ints:
+        """(column, row) of the sample under each point of the scene's grid; any shape ending in 2."""
+        last = np.array(self.valid.shape[::-1]) - 1
+        return np.clip((xy * (scene.scale / self.step)).astype(np.int64), 0, last)
+
+    def nodata_share(self, scene: Scene, bounds: Ints) -> Floats:
+        """The share of samples that are nodata in each of (n, 4) boxes on the scene's grid."""
+        left, top = self.cells(scene, bounds[:, :2]).T
+        right, bottom = self.cells(scene, bounds[:, 2:] - 0.5).T + 1
+        sums = self._invalid_sums
+        count = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+        return np.asarray(count / ((right - left) * (bottom - top)))
+
+
+_recent: LRUCache[str, Survey] = LRUCache(512 << 20, getsizeof=lambda s: s.samples.nbytes + 5 * s.valid.size)
+_lock = threading.Lock()
+
+
+def survey(scene: Scene, reader: Reader, *, cancel: Cancel = never) -> Survey:
+    """The survey of a scene's file. The first call decodes the file, or its overviews where it has them."""
+    with reader.file(scene) as file:
+        native = scene.resampled(1 / scene.scale)
+        size = file.width, file.height
+    stat = scene.path.stat()
+    identity = (str(scene.path), stat.st_size, stat.st_mtime_ns, scene.bands, scene.nodata)
+    key = hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+    with _lock:
+        found = _recent.get(key)
+    if found is None:
+        folder = Path(os.environ.get("PATCHWRIGHT_CACHE") or appdirs.user_cache_dir("patchwright"))
+        path = folder / "surveys" / f"{key}.npz"
+        found = _load(path)
+        if found is None:
+            found = _take(native, size, reader, cancel)
+            _save(path, found)
+        with _lock:
+            _recent[key] = found
+    return found
+
+
+def _take(scene: Scene, size: tuple[int, int], reader: Reader, cancel: Cancel) -> Survey:
+    # Every 8th pixel, more densely in small scenes, and at most 4 million samples or 32 million values.
+    area = math.prod(size)
+    most = min(4e6, 32e6 / len(scene.bands))
+    step = max(math.ceil(math.sqrt(area / most)), min(8, math.ceil(math.sqrt(area / 250e3))))
+    grid = scene.resampled(step / scene.scale)
+    strips = []
+    for row in range(0, grid.height, _STRIP_ROWS):
+        if cancel():
+            raise Cancelled(scene.path)
+        strips.append(
+            reader.read(grid, 0, row, grid.width, min(_STRIP_ROWS, grid.height - row), nearest=True)
+        )
+    samples, valid = (np.concatenate(parts) for parts in zip(*strips, strict=True))
+    if not valid.any():
+        raise PatchwrightError(
+            scene.path, "has no valid pixel: all of it is nodata", "Check its nodata value, or leave it out."
+        )
+    samples[~valid] = 0
+    return Survey(step, samples, valid)
+
+
+def _load(path: Path) -> Survey | None:
+    try:
+        with np.load(path) as file:
+            found = Survey(int(file["step"]), file["samples"], file["valid"])
+        path.touch()
+    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+        return None
+    return found
+
+
+def _save(path: Path, found: Survey) -> None:
+    """Cache a survey and drop the least recently used ones. A cache that cannot be written only costs time."""
+    with suppress(OSError, PatchwrightError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as partial:
+            np.savez(partial, step=found.step, samples=found.samples, valid=found.valid)
+        total = 0
+        for entry in sorted(os.scandir(path.parent), key=lambda entry: -entry.stat().st_mtime):
+            total += entry.stat().st_size
+            if total > _DISK_BYTES:
+                Path(entry).unlink()

@@ -1,0 +1,1 @@
+"""Label polygons: the table, its GeoPackage, import, and masks."""

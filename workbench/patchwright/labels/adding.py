@@ -1,0 +1,89 @@
+"""Checking polygon files against a project's scenes and labels before anything is stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from patchwright.arrays import Bools, Ints, Shapes
+from patchwright.errors import Cancelled, PatchwrightError
+from patchwright.geometry import WGS84, crs_name, reproject_points
+from patchwright.imagery.scene import Scene
+from patchwright.labels.classes import UNCLASSIFIED
+from patchwright.labels.table import LabelTable
+from patchwright.labels.vector import Polygons, read_polygons
+from patchwright.progress import Cancel, OnEvent, Progress
+from patchwright.wording import counted
+
+
+@dataclass(frozen=True)
+class VectorOptions:
+    """How to read polygon files."""
+
+    #: The field that names each polygon's class.
+    class_field: str | None = None
+    #: Needed where a file has several polygon layers.
+    layer: str | None = None
+    #: Of a Shapefile's text, where the file itself does not say.
+    encoding: str | None = None
+
+
+def read_on_scenes(
+    paths: Sequence[Path],
+    scenes: Sequence[Scene],
+    crs: str,
+    options: VectorOptions,
+    *,
+    on_event: OnEvent,
+    cancel: Cancel,
+) -> Polygons:
+    """The polygons of all files. Each file must touch a scene; single polygons need not."""
+    footprints = np.array([scene.footprint(crs) for scene in scenes], dtype=object)
+    shapes, names, notes = [], [], []
+    for done, path in enumerate(paths):
+        on_event(Progress(f"Reading {path.name}", done, len(paths)))
+        found = read_polygons(
+            path, crs, field=options.class_field, layer=options.layer, encoding=options.encoding
+        )
+        touching = len(np.unique(shapely.STRtree(found.shapes).query(footprints, predicate="intersects")[1]))
+        if not touching:
+            raise PatchwrightError(
+                path,
+                f"touches no scene: its polygons lie around {_place(found.shapes, crs)}, "
+                f"and {scenes[0].path.name} around {_place(footprints[:1], crs)}",
+                "Add the imagery that they were drawn on, or check the file's CRS and the order of its axes.",
+            )
+        notes += found.notes
+        if off := len(found.shapes) - touching:
+            notes.append(
+                f"{path.name}: kept {counted(off, 'polygon')} off the imagery, for scenes added later."
+            )
+        if options.class_field is not None and (empty := found.names.count("")):
+            notes.append(
+                f"{path.name}: put {counted(empty, 'polygon')} with no '{options.class_field}' "
+                f"in the class '{UNCLASSIFIED}'."
+            )
+        shapes.append(found.shapes)
+        names += found.names
+        if cancel():
+            raise Cancelled(path)
+    return Polygons(np.concatenate(shapes), names, notes)
+
+
+def _place(shapes: Shapes, crs: str) -> str:
+    centre = np.median(shapely.bounds(shapes)[:, :2], axis=0, keepdims=True)
+    longitude, latitude = reproject_points(centre, crs, WGS84)[0]
+    if np.isfinite(latitude):
+        return f"latitude {latitude:.4f}, longitude {longitude:.4f}"
+    return f"{centre[0, 0]:.0f}, {centre[0, 1]:.0f} in {crs_name(crs)}"
+
+
+def already_there(shapes: Shapes, values: Ints, labels: LabelTable) -> Bools:
+    """Which polygons the table already has, with the same class and the same vertices."""
+    bounds = shapely.bounds(shapes)
+    corners = shapely.points(bounds[:, :2])
+    new, old = shapely.STRtree(shapely.points(shapely.bounds(labels.shapes)[:, :2])).query(corners)
+    same = (values[new] == labels.values[old]) & shapely.equals(shapes[new], labels.shapes[old])
+    return np.isin(np.arange(len(shapes)), new[same])

@@ -1,0 +1,50 @@
+"""From the values of a class field to classes."""
+
+import itertools
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from patchwright.arrays import MAX_CLASS_VALUE, Ints
+from patchwright.errors import PatchwrightError
+from patchwright.labels.table import PALETTE, LabelClass
+
+DEFAULT_CLASS = "object"
+UNCLASSIFIED = "unclassified"
+
+
+def class_key(name: str) -> str:
+    """Names that differ only in letter case or in how an accent is composed are one class."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def assign_classes(
+    names: Sequence[str], known: Sequence[LabelClass], *, subject: str
+) -> tuple[Ints, list[LabelClass]]:
+    """The class value for each name, and the classes that are new. Row order makes no difference.
+
+    Whole numbers from 1 to 253 keep their number as their value where all of them can. Other names take the
+    lowest free values in sorted order.
+    """
+    values = {class_key(known_class.name): known_class.value for known_class in known}
+    keys = {name: class_key(name) for name in sorted(set(names), reverse=True)}
+    new = {key: name for name, key in keys.items() if key not in values}
+    if len(known) + len(new) > MAX_CLASS_VALUE:
+        raise PatchwrightError(
+            subject,
+            f"the class field would make {len(known) + len(new):,} classes, and the limit is {MAX_CLASS_VALUE}",
+            "Choose the field that says what each object is, not one that identifies it.",
+        )
+    taken = set(values.values())
+    numbers = {key: int(key) for key in new if key.isdecimal() and key == str(int(key))}
+    if not all(1 <= number <= MAX_CLASS_VALUE and number not in taken for number in numbers.values()):
+        ordered, numbers = sorted(new, key=lambda key: (numbers.get(key, np.inf), key)), {}
+    else:
+        ordered = sorted(new, key=lambda key: (key == UNCLASSIFIED, key))
+    free = (value for value in itertools.count(1) if value not in taken and value not in numbers.values())
+    added = []
+    for position, key in enumerate(ordered, len(known)):
+        values[key] = numbers.get(key) or next(free)
+        added.append(LabelClass(values[key], new[key], PALETTE[position % len(PALETTE)]))
+    return np.array([values[keys[name]] for name in names], np.int64), added

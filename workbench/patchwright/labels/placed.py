@@ -1,0 +1,77 @@
+"""Labels on one scene's pixel grid, and the masks that they give."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+from affine import Affine
+from rasterio.features import rasterize
+
+from patchwright.arrays import BACKGROUND, UNVERIFIED, Floats, Ints, Mask, Shapes
+from patchwright.geometry import apply, burn, parts_of, reproject
+from patchwright.imagery.scene import Scene
+from patchwright.labels.table import LabelTable
+
+#: Labels this far off a scene still keep background patches away: the largest patch's buffer reaches 425 px.
+_MARGIN_PX = 430
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedLabels:
+    """The labels on and around a scene, as parallel columns in order of id."""
+
+    scene: Scene
+    #: Rows of the project's label table.
+    rows: Ints
+    values: Ints
+    #: In the scene's CRS. Masks are burnt from these, so they equal GDAL's even where an edge meets a pixel centre.
+    world: Shapes
+    pixels: Shapes
+    #: The complete areas on the scene as one shape in pixels, which may be empty.
+    complete: Any
+
+    @cached_property
+    def tree(self) -> shapely.STRtree:
+        return shapely.STRtree(self.pixels)
+
+    @cached_property
+    def bounds(self) -> Floats:
+        return np.asarray(shapely.bounds(self.pixels)).reshape(-1, 4)
+
+    @cached_property
+    def on_scene(self) -> Ints:
+        """Indices of the labels that touch the scene itself."""
+        inside = (
+            (self.bounds[:, :2] >= 0) & (self.bounds[:, 2:] <= (self.scene.width, self.scene.height))
+        ).all(1)
+        inside[~inside] = shapely.intersects(self.scene.outline, self.pixels[~inside])
+        return np.flatnonzero(inside)
+
+    def mask(self, col: int, row: int, width: int, height: int) -> Mask:
+        """Burn every label by the pixel-centre rule. Other ground is background or unverified."""
+        window = shapely.box(col, row, col + width, row + height)
+        trusted = shapely.intersection(self.complete, window)
+        mask = np.full((height, width), UNVERIFIED, np.uint8)
+        if trusted.area >= window.area:
+            mask[:] = BACKGROUND
+        elif trusted.area:
+            mask[burn(parts_of(trusted), col, row, width, height)] = BACKGROUND
+        near = self.tree.query(window)
+        if len(near):
+            near = near[np.argsort(self.values[near], kind="stable")]
+            shapes = zip(self.world[near], self.values[near].tolist(), strict=True)
+            rasterize(shapes, out=mask, transform=self.scene.transform @ Affine.translation(col, row))
+        return mask
+
+
+def place_labels(scene: Scene, labels: LabelTable, complete: Any, crs: str) -> PlacedLabels:
+    """Put labels and the union of the complete areas, both in `crs`, on a scene's grid."""
+    reach = scene.footprint(crs, margin_px=_MARGIN_PX)
+    if not np.isfinite(reach.bounds).all():  # The margin of a very coarse scene can leave the globe.
+        reach = scene.footprint(crs)
+    rows = np.sort(labels.tree.query(reach))
+    world = reproject(labels.shapes[rows], crs, scene.crs)
+    pixels = apply(~scene.transform, world)
+    return PlacedLabels(scene, rows, labels.values[rows], world, pixels, scene.clip(complete, crs))

@@ -1,0 +1,55 @@
+"""The pixels of a plan's patches. Export, training and every preview read them here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Bools, Image, Mask
+from patchwright.imagery.reader import Reader
+from patchwright.sampling.ground import Ground
+from patchwright.sampling.plan import PatchPlan
+
+
+@dataclass(frozen=True)
+class Patch:
+    #: (height, width, bands): the scene's own values, and zero on ground of another split.
+    image: Image
+    #: (height, width): class values, `BACKGROUND`, `UNVERIFIED` or `IGNORE`.
+    codes: Mask
+
+    @property
+    def mask(self) -> Mask:
+        """As other tools expect it: unverified ground is background."""
+        return np.where(self.codes == UNVERIFIED, np.uint8(BACKGROUND), self.codes)
+
+    @property
+    def valid(self) -> Bools:
+        return np.asarray(self.codes != IGNORE)
+
+
+class PatchReader(Reader):
+    """Reads a plan's patches, from any thread. Close it, or use it in a `with` block."""
+
+    def __init__(self, plan: PatchPlan) -> None:
+        super().__init__()
+        self.plan = plan
+
+    def __len__(self) -> int:
+        return len(self.plan)
+
+    def __getitem__(self, index: int) -> Patch:
+        patches, size = self.plan.patches, self.plan.spec.patch_size_px
+        col, row = patches.origin[index].tolist()
+        return self.window(self.plan.grounds[patches.ground[index]], col, row, size, size)
+
+    def window(self, ground: Ground, col: int, row: int, width: int, height: int) -> Patch:
+        """Any window, showing that ground alone: no pixel of another split gets out."""
+        labels = self.plan.layout.placed[ground.scene]
+        image, valid = self.read(labels.scene, col, row, width, height)
+        codes = labels.mask(col, row, width, height)
+        foreign = ground.foreign_pixels(col, row, width, height)
+        if foreign is not None:
+            image[foreign] = 0
+            valid &= ~foreign
+        codes[~valid] = IGNORE
+        return Patch(image, codes)

@@ -1,0 +1,113 @@
+"""`project.json`: the format version, the scenes and the settings."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from affine import Affine
+from pydantic import BaseModel, ValidationError
+
+from patchwright.augment.spec import AugmentSpec
+from patchwright.errors import PatchwrightError
+from patchwright.files import PROJECT_FILE, write_text
+from patchwright.imagery.scene import Scene
+from patchwright.learning.spec import TrainSpec
+from patchwright.sampling.spec import SamplingSpec
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    sampling: SamplingSpec = field(default_factory=SamplingSpec)
+    augment: AugmentSpec = field(default_factory=AugmentSpec)
+    training: TrainSpec = field(default_factory=TrainSpec)
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: spec.model_dump(mode="json") for name, spec in vars(self).items()}
+
+
+@dataclass(frozen=True)
+class ProjectFile:
+    scenes: tuple[Scene, ...] = ()
+    settings: Settings = field(default_factory=Settings)
+    #: True for the demo, whose imagery and labels show no real place.
+    generated: bool = False
+
+
+class _StoredScene(BaseModel):
+    #: Relative, so that a project can move with its imagery.
+    path: str
+    #: Tried next, so that a project can move without it.
+    absolute_path: str
+    crs: str
+    transform: tuple[float, float, float, float, float, float]
+    width: int
+    height: int
+    bands: tuple[int, ...]
+    dtype: str
+    nodata: float | None
+
+    def scene(self, folder: Path) -> Scene:
+        places = [(folder / self.path).resolve(), Path(self.absolute_path)]
+        path = next((place for place in places if place.exists()), places[0])
+        return Scene(path, self.crs, Affine(*self.transform), self.width, self.height, self.bands, self.dtype,
+                     self.nodata)  # fmt: skip
+
+
+def _stored(scene: Scene, folder: Path) -> dict[str, Any]:
+    same_drive = scene.path.anchor == folder.anchor
+    path = Path(os.path.relpath(scene.path, folder)) if same_drive else scene.path
+    values = vars(scene) | {
+        "path": path.as_posix(),
+        "absolute_path": str(scene.path),
+        "transform": tuple(scene.transform)[:6],
+    }
+    return _StoredScene(**values).model_dump(mode="json")
+
+
+def read_project_file(folder: Path) -> ProjectFile:
+    path = folder / PROJECT_FILE
+    if not path.is_file():
+        raise PatchwrightError(
+            folder, f"is no project: it has no {PROJECT_FILE}", "Check the path, or create a project there."
+        )
+    try:
+        data = json.loads(path.read_bytes())
+        version = data["format_version"]
+        if version > FORMAT_VERSION:
+            raise PatchwrightError(
+                path,
+                f"has format version {version}, and this Patchwright reads up to {FORMAT_VERSION}",
+                "Update Patchwright.",
+            )
+        scenes: Sequence[_StoredScene] = [_StoredScene.model_validate(scene) for scene in data["scenes"]]
+        try:
+            settings = Settings(
+                SamplingSpec(**data["sampling"]),
+                AugmentSpec(**data["augment"]),
+                TrainSpec(**data["training"]),
+            )
+        except PatchwrightError as error:
+            raise PatchwrightError(path, f"{error.subject}: {error.cause}", error.remedy) from error
+        return ProjectFile(tuple(scene.scene(folder) for scene in scenes), settings, bool(data["generated"]))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        detail = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
+        raise PatchwrightError(
+            path,
+            f"cannot be read ({detail})",
+            "Restore it from a backup. The labels are in labels.gpkg beside it.",
+        ) from error
+
+
+def write_project_file(folder: Path, contents: ProjectFile) -> None:
+    data = {
+        "format_version": FORMAT_VERSION,
+        "generated": contents.generated,
+        **contents.settings.as_json(),
+        "scenes": [_stored(scene, folder) for scene in contents.scenes],
+    }
+    write_text(folder / PROJECT_FILE, json.dumps(data, indent=2, ensure_ascii=False) + "\n")

@@ -1,0 +1,1 @@
+"""Where patches go. Nothing here reads a patch."""

@@ -1,0 +1,78 @@
+"""The points that object patches are placed on: centroids, and points along outlines too long for a patch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from patchwright.arrays import Bools, Floats, Ints
+from patchwright.columns import Columns
+from patchwright.imagery.reader import Reader
+from patchwright.imagery.scene import Scene
+from patchwright.sampling.ground import Ground, members
+from patchwright.sampling.pieces import Pieces, clear_of_nodata
+from patchwright.sampling.spec import SamplingSpec
+
+#: Patches along an outline are this many patch sizes apart, so that they still join up after jitter.
+_SPACING = 0.75
+_AROUND = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors(Columns):
+    """In a stable order: centroids by ground and label id, then outline points in the same way."""
+
+    piece: Ints
+    #: 0 for a centroid; points along an outline count from 1.
+    number: Ints
+    xy: Floats
+    #: A pixel of the object near the anchor.
+    pin: Ints
+    #: What the patch must hold: the object where `whole`, else the pin.
+    keep: Ints
+    whole: Bools
+
+
+def fits(box: Ints, size: int) -> Bools:
+    return np.asarray((box[:, 2] - box[:, 0] <= size) & (box[:, 3] - box[:, 1] <= size))
+
+
+def find_anchors(
+    pieces: Pieces, grounds: Sequence[Ground], scenes: Sequence[Scene], spec: SamplingSpec, reader: Reader
+) -> Anchors:
+    size = spec.patch_size_px
+    rows = np.flatnonzero(pieces.visible & (pieces.area_px >= spec.min_object_px))
+    # All parts of a multipolygon stay in one patch where they can.
+    keep = np.where(fits(pieces.label_box[rows], size)[:, None], pieces.label_box[rows], pieces.box[rows])
+    small = fits(keep, size)
+    whole = small & spec.keep_whole
+    pins = pieces.pin[rows[~whole]]
+    keep[~whole] = np.hstack([pins, pins + 1])
+    found = [Anchors(rows, np.zeros_like(rows), pieces.centre[rows], pieces.pin[rows], keep, whole)]
+    if spec.boundary_anchors:
+        large = rows[~small]
+        for owner, some in members(pieces.ground[large]):
+            ground = grounds[owner]
+            found.append(_along_outlines(pieces, large[some], ground, scenes[ground.scene], size, reader))
+    return Anchors.joined(found)
+
+
+def _along_outlines(
+    pieces: Pieces, rows: Ints, ground: Ground, scene: Scene, size: int, reader: Reader
+) -> Anchors:
+    rings, ring_owner = shapely.get_rings(pieces.shape[rows], return_index=True)
+    counts = np.ceil(shapely.length(rings) / (_SPACING * size)).astype(np.int64)
+    ring = np.repeat(np.arange(len(rings)), counts)
+    along = (np.arange(len(ring)) - np.searchsorted(ring, ring) + 0.5) / counts[ring]
+    xy = shapely.get_coordinates(shapely.line_interpolate_point(rings[ring], along, normalized=True))
+    piece = rows[ring_owner[ring]]
+    number = np.arange(len(piece)) - np.searchsorted(piece, piece) + 1
+
+    around = np.floor(xy).astype(np.int64)[:, None] + _AROUND
+    inside = shapely.contains_xy(pieces.shape[piece, None], around[..., 0] + 0.5, around[..., 1] + 0.5)
+    pin = around[np.arange(len(piece)), inside.argmax(axis=1)]
+    # Where the object was clipped by the edge of its ground, the outline is not the object's own.
+    real = ground.covers(np.hstack([xy - 2, xy + 2]))
+    anchors = Anchors(piece, number, xy, pin, np.hstack([pin, pin + 1]), np.zeros(len(piece), bool))
+    return anchors[real & inside.any(axis=1) & clear_of_nodata(pin, scene, reader)]

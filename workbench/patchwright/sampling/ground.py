@@ -1,0 +1,158 @@
+"""The part of one scene that belongs to one split, and keeping windows on it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+
+from patchwright.arrays import Bools, Floats, Ints
+from patchwright.geometry import TOLERANCE_PX, boxes, burn, parts_of
+from patchwright.labels.placed import PlacedLabels
+from patchwright.sampling.spec import TRAIN
+from patchwright.sampling.split import Regions
+
+#: Outlines are snapped to this fraction of a pixel, which removes the noise of a round trip through a CRS.
+_SNAP_PX = 1 / 64
+_NEIGHBOURS = np.array([(x, y) for x in (0, -1, 1) for y in (0, -1, 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """One connected polygon, in the pixels of the scene's working grid."""
+
+    scene: int
+    split: int
+    shape: Any
+    #: Whole-pixel bounds of the shape.
+    box: Ints
+
+    @cached_property
+    def _notches(self) -> Floats:
+        """Bounds of what the shape lacks of its box; none for a rectangle."""
+        shapely.prepare(self.shape)
+        return np.asarray(shapely.bounds(parts_of(shapely.box(*self.box).difference(self.shape)))).reshape(
+            -1, 4
+        )
+
+    @property
+    def is_rectangle(self) -> bool:
+        return not len(self._notches)
+
+    def covers(self, bounds: Ints | Floats) -> Bools:
+        """Which of (n, 4) boxes lie wholly on this ground."""
+        left, top, right, bottom = bounds.T
+        inside = (
+            (left >= self.box[0]) & (top >= self.box[1]) & (right <= self.box[2]) & (bottom <= self.box[3])
+        )
+        near = np.zeros(len(bounds), bool)
+        for x0, y0, x1, y1 in self._notches:
+            near |= (right > x0) & (left < x1) & (bottom > y0) & (top < y1)
+        near &= inside
+        inside[near] = shapely.covers(self.shape, boxes(bounds[near]))
+        return np.asarray(inside)
+
+    def foreign_pixels(self, col: int, row: int, width: int, height: int) -> Bools | None:
+        """The pixels of a window that are not wholly on this ground, or None where all are."""
+        if self.covers(np.array([[col, row, col + width, row + height]]))[0]:
+            return None
+        other = shapely.box(col, row, col + width, row + height).difference(self.shape).buffer(-_SNAP_PX / 4)
+        if other.is_empty:
+            return None
+        return burn([other], col, row, width, height, all_touched=True)
+
+    def lattice(self, size: int, stride: int) -> Ints:
+        """(n, 2) origins of a window that slides over the box; the last one is flush with the edge."""
+        axes = [
+            np.unique([*range(low, high - size, stride), max(low, high - size)])
+            for low, high in zip(self.box[:2], self.box[2:], strict=True)
+        ]
+        return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+
+    def _room(self, size: int) -> Any:
+        """Where the centre of a window may be: the shape, less its outline swept by the window."""
+        rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(self.shape)]
+        edges = np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])
+        corners = (size / 2 - _SNAP_PX) * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
+        swept = shapely.convex_hull(shapely.multipoints((edges[:, :, None] + corners).reshape(-1, 8, 2)))
+        return self.shape.difference(shapely.union_all(swept))
+
+    def pull_in(self, origins: Ints, keep: Ints, size: int) -> Ints:
+        """Move windows that overhang by the least that puts them on the ground with their `keep` box inside.
+
+        A window for which there is no such place stays, and is padded when it is read.
+        """
+        origins = origins.copy()
+        stray = np.flatnonzero(~self.covers(window_bounds(origins, size)))
+        if not len(stray):
+            return origins
+        least, most = keep[stray, 2:] - size, keep[stray, :2]
+        allowed = boxes(np.hstack([least - TOLERANCE_PX, most + TOLERANCE_PX]) + size / 2)
+        room = shapely.intersection(self._room(size), allowed)
+        found = ~shapely.is_empty(room)
+        stray, least, most = stray[found], least[found, None], most[found, None]
+        paths = shapely.shortest_line(room[found], shapely.points(origins[stray] + size / 2))
+        nearest = np.rint(shapely.get_coordinates(paths)[::2] - size / 2).astype(np.int64)
+        options = np.clip(nearest[:, None] + _NEIGHBOURS, least, most)
+        fits = self.covers(window_bounds(options.reshape(-1, 2), size)).reshape(-1, len(_NEIGHBOURS))
+        placed = fits.any(axis=1)
+        origins[stray[placed]] = options[placed, fits[placed].argmax(axis=1)]
+        return origins
+
+
+def window_bounds(origins: Ints, size: int) -> Ints:
+    return np.hstack([origins, origins + size])
+
+
+def grounds_in(shape: Any, scene: int, split: int) -> list[Ground]:
+    """The connected parts of a shape in pixels that are at least a pixel wide."""
+    grounds = []
+    for part in parts_of(shapely.set_precision(shapely.union_all(parts_of(shape)), _SNAP_PX)):
+        box = np.array([*np.ceil(part.bounds[:2]), *np.floor(part.bounds[2:])], np.int64)
+        if (box[2:] > box[:2]).all():
+            trimmed = shapely.intersection(shapely.set_precision(part, 0), shapely.box(*box)).simplify(0)
+            grounds += [Ground(scene, split, piece, box) for piece in parts_of(trimmed)]
+    return grounds
+
+
+def lay_out_grounds(
+    placed: Sequence[PlacedLabels], regions: Regions, crs: str, *, has_complete: bool
+) -> tuple[Ground, ...]:
+    """Each scene's share of each split. Where complete areas exist, held-out ground lies inside them."""
+    grounds = []
+    for index, labels in enumerate(placed):
+        near = regions[np.sort(regions.tree.query(labels.scene.footprint(crs)))]
+        for split in np.unique(near.splits).tolist():
+            pieces = [labels.scene.clip(shape, crs) for shape in near.shapes[near.splits == split]]
+            shape = shapely.union_all(pieces)
+            if split != TRAIN and has_complete:
+                shape = shapely.intersection(shape, labels.complete)
+            grounds += grounds_in(shape, index, split)
+    return tuple(grounds)
+
+
+def members(owners: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each value of a column, with the rows that hold it."""
+    order = np.argsort(owners, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(order) else []:
+        yield int(owners[rows[0]]), rows
+
+
+def settle(
+    origins: Ints, keep: Ints, owners: Ints, *, grounds: Sequence[Ground], extents: Ints, size: int
+) -> Ints:
+    """Shift windows to hold their `keep` boxes, then clamp them to their ground and, last, to their scene.
+
+    The clamp is equations 1 and 2 of the sampling paper, x' = min(max(x, S/2), W - S/2), for the window's
+    corner. `owners` indexes `grounds`, and `extents` is the (width, height) of each ground's scene.
+    """
+    origins = np.clip(origins, keep[:, 2:] - size, keep[:, :2])
+    limits = np.array([ground.box for ground in grounds]).reshape(-1, 4)[owners]
+    origins = np.maximum(np.minimum(origins, limits[:, 2:] - size), limits[:, :2])
+    irregular = np.flatnonzero(np.array([not ground.is_rectangle for ground in grounds], bool)[owners])
+    for owner, rows in members(owners[irregular]):
+        rows = irregular[rows]
+        origins[rows] = grounds[owner].pull_in(origins[rows], keep[rows], size)
+    return np.asarray(np.maximum(np.minimum(origins, extents[owners] - size), 0), np.int64)

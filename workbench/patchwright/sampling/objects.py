@@ -1,0 +1,58 @@
+"""Object patches: merge, jitter, round, keep whole, clamp."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from patchwright.arrays import Floats, Ints
+from patchwright.columns import Columns
+from patchwright.sampling.anchors import Anchors, fits
+from patchwright.sampling.chance import keyed_uniform
+from patchwright.sampling.ground import Ground, settle
+from patchwright.sampling.merge import merge_leaders
+from patchwright.sampling.pieces import Pieces
+from patchwright.sampling.spec import SamplingSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters(Columns):
+    """One or more anchors that share a patch."""
+
+    ground: Ints
+    #: The anchor that took the others.
+    leader: Ints
+    members: Ints
+    #: The mean of the members.
+    xy: Floats
+    keep: Ints
+
+
+def cluster_anchors(anchors: Anchors, pieces: Pieces, spec: SamplingSpec) -> tuple[Clusters, Ints]:
+    """The clusters, per ground and class, and the cluster of each anchor."""
+    ground = pieces.ground[anchors.piece]
+    leaders = merge_leaders(anchors.xy, ground * 256 + pieces.value[anchors.piece], spec.d_min)
+    own = np.arange(len(anchors))
+    keep = anchors.keep.copy()
+    if spec.keep_whole:
+        followers = np.flatnonzero(leaders != own)
+        for side, widen in enumerate((np.minimum, np.minimum, np.maximum, np.maximum)):
+            widen.at(keep[:, side], leaders[followers], anchors.keep[followers, side])
+        unmerged = ~fits(keep, spec.patch_size_px)[leaders]
+        leaders[unmerged], keep[unmerged] = own[unmerged], anchors.keep[unmerged]
+    heads = np.flatnonzero(leaders == own)
+    cluster = (np.cumsum(leaders == own) - 1)[leaders]
+    count = np.bincount(cluster, minlength=len(heads))
+    xy = np.column_stack([np.bincount(cluster, anchors.xy[:, axis], len(heads)) / count for axis in (0, 1)])
+    return Clusters(ground[heads], heads, count, xy, keep[heads]), cluster
+
+
+def place_clusters(
+    clusters: Clusters, keys: Sequence[Ints], grounds: Sequence[Ground], extents: Ints, spec: SamplingSpec
+) -> Ints:
+    """(clusters, 2) window origins. Jitter depends on `keys` alone, so an edit moves no distant patch."""
+    size = spec.patch_size_px
+    chance = np.column_stack([keyed_uniform(spec.seed, *keys, axis) for axis in (0, 1)])
+    centres = clusters.xy + (2 * chance - 1) * spec.jitter
+    origins = np.floor(centres - size / 2 + 0.5).astype(np.int64)
+    return settle(origins, clusters.keep, clusters.ground, grounds=grounds, extents=extents, size=size)

@@ -1,0 +1,181 @@
+"""From a project and sampling settings to a plan."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import shapely
+
+from patchwright.arrays import Bools, Ints, Shapes
+from patchwright.geometry import boxes
+from patchwright.imagery.reader import Reader
+from patchwright.labels.placed import PlacedLabels, place_labels
+from patchwright.project import Project
+from patchwright.sampling.anchors import find_anchors
+from patchwright.sampling.background import Candidates, choose_background, find_candidates, wanted_background
+from patchwright.sampling.baselines import random_windows, sliding_windows
+from patchwright.sampling.ground import lay_out_grounds, members, settle, window_bounds
+from patchwright.sampling.objects import cluster_anchors, place_clusters
+from patchwright.sampling.pieces import cut_pieces
+from patchwright.sampling.plan import Layout, Patches, PatchPlan
+from patchwright.sampling.resolution import working_scenes
+from patchwright.sampling.spec import BACKGROUND_PATCH, GRID, OBJECT, RANDOM, TRAIN, SamplingSpec
+from patchwright.sampling.split import Regions, split_new_ground
+
+T = TypeVar("T")
+
+
+def plan_patches(project: Project, spec: SamplingSpec | None = None) -> PatchPlan:
+    """Plan with these settings, or the project's own. The first plan that holds ground out stores the split."""
+    return Planner().plan(project, spec)
+
+
+class Planner:
+    """Plans again and again, redoing only the stages whose inputs changed. One thread may use it at a time."""
+
+    def __init__(self) -> None:
+        self._stages: dict[str, tuple[object, Any]] = {}
+
+    def _stage(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
+        if name not in self._stages or self._stages[name][0] != inputs:
+            self._stages.pop(name, None)
+            self._stages[name] = inputs, compute()
+        return cast(T, self._stages[name][1])
+
+    def plan(self, project: Project, spec: SamplingSpec | None = None) -> PatchPlan:
+        project = project.snapshot()
+        spec = spec or project.settings.sampling
+        project.require_scenes()
+        with Reader() as reader:
+            layout = self._layout(project, spec, reader)
+            return self._sample(project, layout, spec, reader)
+
+    def _layout(self, project: Project, spec: SamplingSpec, reader: Reader) -> Layout:
+        scenes = working_scenes(project.scenes, spec.pixel_size_m)
+        placed = self._stage(
+            "placed",
+            (scenes, project.labels, project.complete),
+            lambda: tuple(
+                place_labels(scene, project.labels, project.complete, project.crs) for scene in scenes
+            ),
+        )
+        stored, provisional = self._split(project, placed, spec)
+        regions = stored + provisional
+
+        def lay_out() -> Layout:
+            grounds = lay_out_grounds(placed, regions, project.crs, has_complete=project.has_complete_areas)
+            return Layout(placed, regions, provisional, grounds, cut_pieces(grounds, placed, reader))
+
+        return self._stage("layout", (placed, stored.fingerprint, provisional.fingerprint), lay_out)
+
+    def _split(
+        self, project: Project, placed: tuple[PlacedLabels, ...], spec: SamplingSpec
+    ) -> tuple[Regions, Regions]:
+        """The stored regions and the provisional ones. Shares other than the project's are never stored."""
+        own_shares = spec.split == project.settings.sampling.split
+
+        def propose(stored: Regions) -> tuple[Regions, Regions]:
+            # The patch size only matters while labelled ground is left to assign.
+            undecided = "split" not in self._stages or len(self._stages["split"][1][0])
+            return self._stage(
+                "split",
+                (placed, stored.fingerprint, spec.split, spec.patch_size_px if undecided else None),
+                lambda: split_new_ground(
+                    project.scenes, placed, labels=project.labels, complete=project.complete, crs=project.crs,
+                    stored=stored, spec=spec,
+                ),
+            )  # fmt: skip
+
+        stored = project.stored_split() if own_shares else Regions()
+        labelled, unlabelled = propose(stored)
+        # A split that holds nothing out stays open until it is used, since more labels may soon allow one.
+        if own_shares and len(labelled) and ((stored + labelled).splits != TRAIN).any():
+            project.extend_split(labelled)
+            stored = project.stored_split()
+            labelled, unlabelled = propose(stored)
+        return stored, labelled + unlabelled
+
+    def _sample(self, project: Project, layout: Layout, spec: SamplingSpec, reader: Reader) -> PatchPlan:
+        size, grounds, pieces = spec.patch_size_px, layout.grounds, layout.pieces
+        anchors = self._stage(
+            "anchors",
+            (layout, size, spec.min_object_px, spec.keep_whole, spec.boundary_anchors),
+            lambda: find_anchors(pieces, grounds, layout.scenes, spec, reader),
+        )
+        clusters, anchor_cluster = self._stage(
+            "clusters", (anchors, spec.d_min), lambda: cluster_anchors(anchors, pieces, spec)
+        )
+
+        def on_objects() -> Patches:
+            piece = anchors.piece[clusters.leader]
+            keys = (
+                project.labels.ids[pieces.label[piece]],
+                pieces.part[piece],
+                anchors.number[clusters.leader],
+            )
+            origins = place_clusters(clusters, keys, grounds, layout.extents, spec)
+            return _patches(layout, clusters.ground, origins, OBJECT, anchors.pin[clusters.leader])
+
+        objects = self._stage("objects", (clusters, spec.jitter, spec.seed), on_objects)
+        candidates = self._stage(
+            "candidates",
+            (layout, size),
+            lambda: find_candidates(
+                grounds, layout.placed, pieces, reader, size=size, has_complete=project.has_complete_areas
+            ),
+        )
+        vetoed = _vetoed(candidates, layout, project.vetoes(), project.crs, size)
+        wanted = wanted_background(np.bincount(objects.split, minlength=3), spec.background_ratio)
+        splits = layout.ground_split[candidates.ground]
+        chosen = candidates[choose_background(candidates, splits, vetoed, wanted, spec.seed)]
+        patches = Patches.joined([objects, _patches(layout, chosen.ground, chosen.origin, BACKGROUND_PATCH)])
+        shortfall = int(wanted.sum()) - len(chosen)
+        if spec.strategy != "object":
+            patches, shortfall = _baseline(layout, np.bincount(patches.split, minlength=3), spec, reader), 0
+        return PatchPlan(
+            project, spec, layout, patches, anchors, clusters, anchor_cluster, candidates, vetoed, shortfall
+        )
+
+
+def _patches(layout: Layout, owners: Ints, origins: Ints, kind: int, focus: Ints | None = None) -> Patches:
+    """Identical windows count once. Rows come out by ground, then row, then column."""
+    width, height = layout.extents.max(axis=0) + 1
+    rows = np.unique((owners * height + origins[:, 1]) * width + origins[:, 0], return_index=True)[1]
+    ground = owners[rows]
+    return Patches(
+        scene=layout.ground_scene[ground],
+        ground=ground,
+        origin=origins[rows],
+        focus=np.full((len(rows), 2), -1) if focus is None else focus[rows],
+        kind=np.full(len(rows), kind),
+        split=layout.ground_split[ground],
+    )
+
+
+def _baseline(layout: Layout, counts: Ints, spec: SamplingSpec, reader: Reader) -> Patches:
+    """`counts` is the size of each split in the object-centric plan, which random sampling matches."""
+    if spec.strategy == "grid":
+        owners, origins, keep = sliding_windows(layout.grounds, layout.scenes, spec, reader)
+    else:
+        if spec.random_count is not None:
+            shares = np.array(spec.split) * np.isin([0, 1, 2], layout.ground_split)
+            ends = np.rint(np.cumsum(shares) / max(shares.sum(), 1) * spec.random_count)
+            counts = np.diff(ends.astype(np.int64), prepend=0)
+        owners, origins, keep = random_windows(layout.grounds, layout.scenes, counts, spec, reader)
+    origins = settle(
+        origins, keep, owners, grounds=layout.grounds, extents=layout.extents, size=spec.patch_size_px
+    )
+    return _patches(layout, owners, origins, GRID if spec.strategy == "grid" else RANDOM)
+
+
+def _vetoed(candidates: Candidates, layout: Layout, vetoes: Shapes, crs: str, size: int) -> Bools:
+    """Any window that overlaps a vetoed one may hide the same object."""
+    vetoed = np.zeros(len(candidates), bool)
+    for index, rows in members(layout.ground_scene[candidates.ground]) if len(vetoes) else []:
+        scene = layout.scenes[index]
+        near = vetoes[shapely.intersects(vetoes, scene.footprint(crs))]
+        if len(near):
+            windows = boxes(window_bounds(candidates.origin[rows], size) + np.array([0.5, 0.5, -0.5, -0.5]))
+            tree = shapely.STRtree(scene.to_pixels(near, crs))
+            vetoed[rows[tree.query(windows, predicate="intersects")[0]]] = True
+    return vetoed

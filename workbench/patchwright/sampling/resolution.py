@@ -1,0 +1,37 @@
+"""The working pixel size: one scale for scenes of different resolutions."""
+
+from collections.abc import Sequence
+
+from patchwright.errors import PatchwrightError
+from patchwright.imagery.scene import Scene
+from patchwright.wording import length
+
+#: Scenes agree when their pixel sizes are within this factor. One zoom level of web tiles varies that much
+#: between the equator and 40 degrees of latitude.
+_AGREE = 1.3
+_MOST_ENLARGEMENT = 8
+
+
+def automatic_pixel_size(scenes: Sequence[Scene]) -> float | None:
+    """None where the scenes agree and keep their own pixels, else the coarsest pixel size."""
+    sizes = [scene.pixel_size_m for scene in scenes]
+    return max(sizes) if sizes and max(sizes) > _AGREE * min(sizes) else None
+
+
+def working_scenes(scenes: Sequence[Scene], pixel_size_m: float | None) -> tuple[Scene, ...]:
+    """The scenes on the grids that patches are cut from."""
+    target = pixel_size_m or automatic_pixel_size(scenes)
+    if target is None:
+        return tuple(scenes)
+    grids = []
+    for scene in scenes:
+        scale = target / scene.pixel_size_m
+        if scale < 1 / _MOST_ENLARGEMENT:
+            raise PatchwrightError(
+                scene.path,
+                f"has pixels of {length(scene.pixel_size_m)}, far coarser than the pixel size {length(target)}",
+                "Choose a larger pixel size, or remove this scene.",
+            )
+        # A whole factor averages whole pixels, which is sharper than a factor just beside it.
+        grids.append(scene.resampled(round(scale) if abs(scale - round(scale)) < 0.03 * scale else scale))
+    return tuple(grids)
