@@ -14,10 +14,14 @@ if TYPE_CHECKING:
     from patchwright.learning.training import train as train
     from patchwright.patches import PatchReader as PatchReader
     from patchwright.project import Project as Project
+    from patchwright.sampling.choices import assign_split as assign_split
+    from patchwright.sampling.choices import veto_background as veto_background
+    from patchwright.sampling.comparison import compare_strategies as compare_strategies
     from patchwright.sampling.notices import plan_notices as plan_notices
     from patchwright.sampling.plan import PatchPlan as PatchPlan
     from patchwright.sampling.planner import plan_patches as plan_patches
     from patchwright.sampling.spec import SamplingSpec as SamplingSpec
+    from patchwright.sampling.suggest import suggest_sizes as suggest_sizes
 
 _MODULES = {
     "AugmentSpec": "augment.spec",
@@ -28,12 +32,16 @@ _MODULES = {
     "Project": "project",
     "SamplingSpec": "sampling.spec",
     "TrainSpec": "learning.spec",
+    "assign_split": "sampling.choices",
+    "compare_strategies": "sampling.comparison",
     "create_demo": "demo.project",
     "export_patches": "export.geotiff",
     "export_plan": "export.plan_layers",
     "plan_notices": "sampling.notices",
     "plan_patches": "sampling.planner",
+    "suggest_sizes": "sampling.suggest",
     "train": "learning.training",
+    "veto_background": "sampling.choices",
 }
 
 

@@ -76,9 +76,7 @@ def boxes(bounds: Ints | Floats) -> Shapes:
 
 def whole_pixels(bounds: Floats) -> Ints:
     """The smallest whole-pixel boxes around (n, 4) bounds."""
-    return np.hstack([np.floor(bounds[:, :2] + TOLERANCE_PX), np.ceil(bounds[:, 2:] - TOLERANCE_PX)]).astype(
-        np.int64
-    )
+    return np.hstack([np.floor(bounds[:, :2] + TOLERANCE_PX), np.ceil(bounds[:, 2:] - TOLERANCE_PX)]).astype(np.int64)
 
 
 def polygon_parts(shapes: Shapes) -> tuple[Shapes, Ints]:
@@ -88,9 +86,7 @@ def polygon_parts(shapes: Shapes) -> tuple[Shapes, Ints]:
         parts, index = shapely.get_parts(shapes[nested], return_index=True)
         shapes = np.concatenate([shapes[~nested], parts])
         owners = np.concatenate([owners[~nested], owners[nested][index]])
-    kept = np.flatnonzero(
-        (shapely.get_type_id(shapes) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(shapes)
-    )
+    kept = np.flatnonzero((shapely.get_type_id(shapes) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(shapes))
     kept = kept[np.argsort(owners[kept], kind="stable")]
     return shapes[kept], owners[kept]
 
@@ -107,11 +103,7 @@ def repaired(shape: Any) -> Any:
     return shapely.union_all(polygon_parts(shapely.make_valid(parts_of(shape)))[0])
 
 
-def burn(
-    shapes: Iterable[Any], col: int, row: int, width: int, height: int, *, all_touched: bool = False
-) -> Bools:
+def burn(shapes: Iterable[Any], col: int, row: int, width: int, height: int, *, all_touched: bool = False) -> Bools:
     """The pixels of a window whose centres lie in shapes given in pixels, or that they touch at all."""
     grid = Affine.translation(col, row)
-    return np.asarray(
-        rasterize(shapes, (height, width), transform=grid, all_touched=all_touched, dtype="uint8") > 0
-    )
+    return np.asarray(rasterize(shapes, (height, width), transform=grid, all_touched=all_touched, dtype="uint8") > 0)

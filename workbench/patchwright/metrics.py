@@ -70,8 +70,7 @@ def score(confusion: Ints, names: Sequence[str]) -> Scores:
         iou_with_background=_mean(iou),
         accuracy=_number(accuracy),
         classes=tuple(
-            ClassScore(name, *map(_number, row))
-            for name, row in zip(["background", *names], table, strict=True)
+            ClassScore(name, *map(_number, row)) for name, row in zip(["background", *names], table, strict=True)
         ),
         confusion=tuple(map(tuple, confusion.tolist())),
     )

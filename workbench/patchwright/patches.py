@@ -38,18 +38,32 @@ class PatchReader(Reader):
         return len(self.plan)
 
     def __getitem__(self, index: int) -> Patch:
-        patches, size = self.plan.patches, self.plan.spec.patch_size_px
-        col, row = patches.origin[index].tolist()
-        return self.window(self.plan.grounds[patches.ground[index]], col, row, size, size)
+        return self.window(*self._place(index))
+
+    def codes(self, index: int) -> Mask:
+        """A patch's `codes`, without decoding its imagery where that can hold no nodata."""
+        ground, *window = self._place(index)
+        if self.may_hold_nodata(self.plan.scenes[ground.scene]):
+            return self[index].codes
+        return self._burn(ground, *window)
 
     def window(self, ground: Ground, col: int, row: int, width: int, height: int) -> Patch:
         """Any window, showing that ground alone: no pixel of another split gets out."""
-        labels = self.plan.layout.placed[ground.scene]
-        image, valid = self.read(labels.scene, col, row, width, height)
-        codes = labels.mask(col, row, width, height)
-        foreign = ground.foreign_pixels(col, row, width, height)
-        if foreign is not None:
-            image[foreign] = 0
-            valid &= ~foreign
+        image, valid = self.read(self.plan.scenes[ground.scene], col, row, width, height)
+        codes = self._burn(ground, col, row, width, height)
+        if codes.max() == IGNORE:
+            image[codes == IGNORE] = 0
         codes[~valid] = IGNORE
         return Patch(image, codes)
+
+    def _place(self, index: int) -> tuple[Ground, int, int, int, int]:
+        patches, size = self.plan.patches, self.plan.spec.patch_size_px
+        col, row = patches.origin[index].tolist()
+        return self.plan.grounds[patches.ground[index]], col, row, size, size
+
+    def _burn(self, ground: Ground, col: int, row: int, width: int, height: int) -> Mask:
+        codes = self.plan.layout.placed[ground.scene].mask(col, row, width, height)
+        foreign = ground.foreign_pixels(col, row, width, height)
+        if foreign is not None:
+            codes[foreign] = IGNORE
+        return codes

@@ -27,22 +27,15 @@ from patchwright.imagery.adding import check_scenes, label_crs
 from patchwright.imagery.scene import Scene
 from patchwright.labels.adding import VectorOptions, already_there, read_on_scenes
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, assign_classes
-from patchwright.labels.store import (
-    COMPLETE,
-    LABELS,
-    SPLITS_LAYER,
-    STORE_FILE,
-    VETOES,
-    create_store,
-    transaction,
-)
+from patchwright.labels.store import COMPLETE, LABELS, SPLITS_LAYER, STORE_FILE, create_store, transaction
 from patchwright.labels.table import LabelClass, LabelTable
 from patchwright.learning.spec import TrainSpec
 from patchwright.progress import Cancel, Notice, OnEvent, ignore, never
 from patchwright.project_file import ProjectFile, Settings, read_project_file, write_project_file
-from patchwright.sampling.spec import SPLITS, SamplingSpec
-from patchwright.sampling.split import Regions
+from patchwright.sampling.spec import SamplingSpec
 from patchwright.wording import counted
+
+PROJECT_ENTRIES = (PROJECT_FILE, STORE_FILE, "runs")
 
 
 @dataclass(frozen=True)
@@ -99,7 +92,7 @@ class Project:
     ) -> Self:
         """Make a project. `complete` is polygon files, or "all". If any input is refused, nothing is made."""
         path = absolute(folder)
-        with creating(path, own=(PROJECT_FILE, STORE_FILE, "runs")):
+        with creating(path, own=PROJECT_ENTRIES):
             create_store(path / STORE_FILE, WGS84)
             write_project_file(path, ProjectFile())
             project = cls(path)
@@ -158,8 +151,7 @@ class Project:
                 for scene in self.scenes
             ],
             "classes": [
-                {"value": one.value, "name": one.name, "objects": self.labels.count(one.value)}
-                for one in self.classes
+                {"value": one.value, "name": one.name, "objects": self.labels.count(one.value)} for one in self.classes
             ],
             "objects": len(self.labels),
             "has_complete_areas": self.has_complete_areas,
@@ -201,9 +193,7 @@ class Project:
 
     def remove_scene(self, path: PathName) -> None:
         """Drop the reference to an image. The file and the labels on it stay."""
-        self._rewrite(
-            scenes=tuple(s for s in read_project_file(self.folder).scenes if s.path != absolute(path))
-        )
+        self._rewrite(scenes=tuple(s for s in read_project_file(self.folder).scenes if s.path != absolute(path)))
 
     def save_settings(
         self,
@@ -216,9 +206,7 @@ class Project:
         old = read_project_file(self.folder).settings
         if sampling and sampling.split != old.sampling.split:
             self.clear_split()
-        self._rewrite(
-            settings=Settings(sampling or old.sampling, augment or old.augment, training or old.training)
-        )
+        self._rewrite(settings=Settings(sampling or old.sampling, augment or old.augment, training or old.training))
 
     def mark_generated(self) -> None:
         self._rewrite(generated=True)
@@ -283,12 +271,7 @@ class Project:
         return Account(len(shapes), "complete area")
 
     def import_complete_areas(
-        self,
-        paths: PathNames,
-        *,
-        layer: str | None = None,
-        on_event: OnEvent = ignore,
-        cancel: Cancel = never,
+        self, paths: PathNames, *, layer: str | None = None, on_event: OnEvent = ignore, cancel: Cancel = never
     ) -> Account:
         self.require_scenes()
         files, options = find_files(paths, LABEL_SUFFIXES), VectorOptions(layer=layer)
@@ -301,35 +284,16 @@ class Project:
         footprints = [scene.footprint(self.crs) for scene in (self.scenes if scenes is None else scenes)]
         return self.add_complete_areas(footprints, source="scene")
 
-    # The split, and vetoed background
-
-    def stored_split(self) -> Regions:
-        with transaction(self.store_path) as store:
-            _, names, shapes = store.read(SPLITS_LAYER)
-        if not set(names) <= set(SPLITS):
-            raise PatchwrightError(
-                self.store_path,
-                "a region in the layer 'splits' is none of train, val and test",
-                "Correct its field 'split' in a GIS, or delete the region.",
-            )
-        return Regions(shapes, np.array([SPLITS.index(name) for name in names], np.int64))
-
-    def extend_split(self, regions: Regions) -> None:
-        """Store regions, except on ground that another program has assigned in the meantime."""
+    def remove_complete_areas(self, point: Any) -> int:
+        """Remove the complete areas that hold a point of the project's CRS, and say how many there were."""
         with transaction(self.store_path, write=True) as store:
-            stored = store.read(SPLITS_LAYER)[2]
-            new, old = shapely.STRtree(stored).query(regions.shapes)
-            overlap = shapely.area(shapely.intersection(regions.shapes[new], stored[old]))
-            free = regions[
-                ~np.isin(np.arange(len(regions)), new[overlap > 1e-4 * shapely.area(regions.shapes[new])])
-            ]
-            store.add(SPLITS_LAYER, [SPLITS[split] for split in free.splits], free.shapes)
+            ids, _, shapes = store.read(COMPLETE)
+            ids = ids[shapely.intersects(shapes, point)]
+            store.remove(COMPLETE, ids.tolist())
+        self._load_complete()
+        return len(ids)
 
     def clear_split(self) -> None:
-        """Forget the split; the next plan makes a new one."""
+        """Forget the stored split; the next plan makes a new one."""
         with transaction(self.store_path, write=True) as store:
             store.remove(SPLITS_LAYER)
-
-    def vetoes(self) -> Shapes:
-        with transaction(self.store_path) as store:
-            return store.read(VETOES)[2]

@@ -54,8 +54,9 @@ class _StoredScene(BaseModel):
     def scene(self, folder: Path) -> Scene:
         places = [(folder / self.path).resolve(), Path(self.absolute_path)]
         path = next((place for place in places if place.exists()), places[0])
-        return Scene(path, self.crs, Affine(*self.transform), self.width, self.height, self.bands, self.dtype,
-                     self.nodata)  # fmt: skip
+        return Scene(
+            path, self.crs, Affine(*self.transform), self.width, self.height, self.bands, self.dtype, self.nodata
+        )
 
 
 def _stored(scene: Scene, folder: Path) -> dict[str, Any]:
@@ -87,9 +88,7 @@ def read_project_file(folder: Path) -> ProjectFile:
         scenes: Sequence[_StoredScene] = [_StoredScene.model_validate(scene) for scene in data["scenes"]]
         try:
             settings = Settings(
-                SamplingSpec(**data["sampling"]),
-                AugmentSpec(**data["augment"]),
-                TrainSpec(**data["training"]),
+                SamplingSpec(**data["sampling"]), AugmentSpec(**data["augment"]), TrainSpec(**data["training"])
             )
         except PatchwrightError as error:
             raise PatchwrightError(path, f"{error.subject}: {error.cause}", error.remedy) from error
@@ -97,9 +96,7 @@ def read_project_file(folder: Path) -> ProjectFile:
     except (OSError, ValueError, KeyError, TypeError) as error:
         detail = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
         raise PatchwrightError(
-            path,
-            f"cannot be read ({detail})",
-            "Restore it from a backup. The labels are in labels.gpkg beside it.",
+            path, f"cannot be read ({detail})", "Restore it from a backup. The labels are in labels.gpkg beside it."
         ) from error
 
 

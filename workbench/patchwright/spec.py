@@ -1,5 +1,6 @@
 """The base of all settings. A field's default, range, title and help text are stated once, on the field."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -31,6 +32,11 @@ class Spec(BaseModel):
     def changed(self, **changes: Any) -> Self:
         """A validated copy with these fields replaced."""
         return type(self)(**(dict(self) | changes))
+
+    def overridden(self, options: Mapping[str, Any]) -> Self:
+        """A copy with those of the options that are its own fields and are not None."""
+        own = {name: options.get(name) for name in type(self).model_fields}
+        return self.changed(**{name: value for name, value in own.items() if value is not None})
 
     @classmethod
     def limits(cls, name: str) -> tuple[float, float]:

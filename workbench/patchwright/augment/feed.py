@@ -53,9 +53,7 @@ class Feed:
             sample = mosaic(sample, draw, rng)
         elif spec.flips:
             sample = flip_and_turn(sample, rng)
-        pasted = (
-            paste(sample, draw, self.paste_classes, spec.k, rng) if pasting and self.paste_classes else None
-        )
+        pasted = paste(sample, draw, self.paste_classes, spec.k, rng) if pasting and self.paste_classes else None
         sample = pasted or sample
         if spec.colour_jitter:
             sample = jitter_colour(sample, spec.colour_jitter, rng)

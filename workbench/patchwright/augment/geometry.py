@@ -17,17 +17,13 @@ def _warp(array: Image, matrix: Floats, width: int, height: int, interpolation: 
     """`matrix` leads from the result's pixels to the source's."""
     if array.ndim == 3 and array.shape[2] > _CHANNELS:
         halves = np.array_split(array, 2, axis=2)
-        return np.dstack(
-            [_warp(np.ascontiguousarray(h), matrix, width, height, interpolation) for h in halves]
-        )
+        return np.dstack([_warp(np.ascontiguousarray(h), matrix, width, height, interpolation) for h in halves])
     flags = interpolation | cv2.WARP_INVERSE_MAP
     warped = cv2.warpAffine(array, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return warped.reshape(height, width, *array.shape[2:])
 
 
-def _warped(
-    sample: Sample, linear: Floats, centre: Floats, width: int, height: int, *, exact: bool
-) -> Sample:
+def _warped(sample: Sample, linear: Floats, centre: Floats, width: int, height: int, *, exact: bool) -> Sample:
     shift = centre - linear @ ((width - 1) / 2, (height - 1) / 2)
     matrix = np.column_stack([linear, np.rint(shift) if exact else shift])
     return Sample(

@@ -18,9 +18,7 @@ def choose_components(mask: Mask, classes: Sequence[int], k: int, rng: np.random
     labellings, components = [], []
     for value in classes:
         if present[value] >= _LEAST_PX:
-            count, numbers, stats, _ = cv2.connectedComponentsWithStats(
-                (mask == value).view(np.uint8), connectivity=8
-            )
+            count, numbers, stats, _ = cv2.connectedComponentsWithStats((mask == value).view(np.uint8), connectivity=8)
             large = np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _LEAST_PX) + 1
             components += [(len(labellings), number) for number in large]
             labellings.append((numbers, np.zeros(count, bool)))
@@ -33,9 +31,7 @@ def choose_components(mask: Mask, classes: Sequence[int], k: int, rng: np.random
     return chosen
 
 
-def paste(
-    sample: Sample, draw: Draw, classes: Sequence[int], k: int, rng: np.random.Generator
-) -> Sample | None:
+def paste(sample: Sample, draw: Draw, classes: Sequence[int], k: int, rng: np.random.Generator) -> Sample | None:
     """The paper's equation 1: image · (1 − mask) + donor · mask, and the same for the label.
 
     The donor is a half-size crop, placed at one random offset. None if two donors in turn have no object.

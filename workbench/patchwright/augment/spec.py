@@ -21,11 +21,7 @@ class AugmentSpec(Spec):
         description="How often objects from another training patch are pasted into a sample.",
     )
     k: int = Field(
-        default=10,
-        ge=1,
-        le=50,
-        title="Objects to paste (k)",
-        description="The most objects pasted into a sample.",
+        default=10, ge=1, le=50, title="Objects to paste (k)", description="The most objects pasted into a sample."
     )
     paste_classes: tuple[int, ...] | None = Field(
         default=None,

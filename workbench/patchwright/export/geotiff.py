@@ -93,9 +93,7 @@ def _write_pair(reader: PatchReader, index: int, image_path: Path, mask_path: Pa
     # Naming the photometric interpretation stops GDAL from marking a fourth band as alpha.
     with MemoryFile() as memory:
         photometric = "RGB" if colour else "MINISBLACK"
-        with memory.open(
-            count=len(bands), dtype=scene.dtype, nodata=nodata, photometric=photometric, **grid
-        ) as file:
+        with memory.open(count=len(bands), dtype=scene.dtype, nodata=nodata, photometric=photometric, **grid) as file:
             file.write(patch.image.transpose(2, 0, 1))
             if set(tags["scales"]) != {1} or any(tags["offsets"]):
                 file.scales, file.offsets = tags["scales"], tags["offsets"]

@@ -13,9 +13,7 @@ from patchwright.sampling.spec import KINDS, SPLITS
 
 def patch_ids(plan: PatchPlan) -> list[str]:
     """A name per patch that is safe in any file system or spreadsheet, and unique even if scene names repeat."""
-    names = [
-        re.sub(r"\W+", "_", scene.name, flags=re.ASCII).strip("_")[:40] or "scene" for scene in plan.scenes
-    ]
+    names = [re.sub(r"\W+", "_", scene.name, flags=re.ASCII).strip("_")[:40] or "scene" for scene in plan.scenes]
     rows = zip(plan.patches.scene.tolist(), plan.patches.origin.tolist(), strict=True)
     return [f"{number:06d}_{names[scene]}_r{row}_c{col}" for number, (scene, (col, row)) in enumerate(rows)]
 
@@ -37,9 +35,7 @@ def write_manifest(plan: PatchPlan, paths: list[tuple[str, str]], folder: Path) 
             # An absolute path cannot begin with a character that a spreadsheet would run as a formula.
             scene = plan.scenes[patches.scene[index]]
             place = [scene.path, patches.row[index], patches.col[index]]
-            table.writerow(
-                [*pair, *place, KINDS[patches.kind[index]], SPLITS[patches.split[index]], scene.scale]
-            )
+            table.writerow([*pair, *place, KINDS[patches.kind[index]], SPLITS[patches.split[index]], scene.scale])
     description = {
         "generated": plan.project.generated,
         "classes": [vars(one) for one in plan.project.classes],

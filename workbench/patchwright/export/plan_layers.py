@@ -28,9 +28,7 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
     if not target.parent.is_dir():
         raise PatchwrightError(target, "its folder does not exist", "Create the folder first.")
     if target.exists() and not _is_plan(pyogrio, target):
-        raise PatchwrightError(
-            target, "already exists and holds other data than a plan", "Choose another name."
-        )
+        raise PatchwrightError(target, "already exists and holds other data than a plan", "Choose another name.")
 
     patches, anchors, clusters, layout = plan.patches, plan.anchors, plan.clusters, plan.layout
     pieces, candidates = layout.pieces, plan.candidates[~plan.vetoed]
@@ -48,23 +46,46 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
             }
             try:
                 pyogrio.raw.write(
-                    str(partial), shapely.to_wkb(shapes), list(fields.values()), list(fields), layer=name,
-                    driver="GPKG", geometry_type=kind, crs=plan.project.crs, dataset_options={"VERSION": "1.2"},
-                )  # fmt: skip
+                    str(partial),
+                    shapely.to_wkb(shapes),
+                    list(fields.values()),
+                    list(fields),
+                    layer=name,
+                    driver="GPKG",
+                    geometry_type=kind,
+                    crs=plan.project.crs,
+                    dataset_options={"VERSION": "1.2"},
+                )
             except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
                 raise OSError(str(error)) from error
 
         kinds = np.array(KINDS, object)[patches.kind]
-        write("patches", "Polygon", patches.ground, boxes(plan.bounds),
-              {"kind": kinds, "row": patches.row.copy(), "col": patches.col.copy()})  # fmt: skip
-        write("centroids", "Point", pieces.ground[anchors.piece], shapely.points(anchors.xy), {
-            "label": plan.project.labels.ids[pieces.label[anchors.piece]],
-            "class": pieces.value[anchors.piece],
-            "anchor": np.where(anchors.number == 0, "centroid", "outline").astype(object),
-            "cluster": plan.anchor_cluster,
-        })  # fmt: skip
-        write("clusters", "Point", clusters.ground, shapely.points(clusters.xy),
-              {"cluster": np.arange(len(clusters)), "members": clusters.members})  # fmt: skip
+        write(
+            "patches",
+            "Polygon",
+            patches.ground,
+            boxes(plan.bounds),
+            {"kind": kinds, "row": patches.row.copy(), "col": patches.col.copy()},
+        )
+        write(
+            "centroids",
+            "Point",
+            pieces.ground[anchors.piece],
+            shapely.points(anchors.xy),
+            {
+                "label": plan.project.labels.ids[pieces.label[anchors.piece]],
+                "class": pieces.value[anchors.piece],
+                "anchor": np.where(anchors.number == 0, "centroid", "outline").astype(object),
+                "cluster": plan.anchor_cluster,
+            },
+        )
+        write(
+            "clusters",
+            "Point",
+            clusters.ground,
+            shapely.points(clusters.xy),
+            {"cluster": np.arange(len(clusters)), "members": clusters.members},
+        )
         centres = shapely.points(candidates.origin + plan.spec.patch_size_px / 2)
         write("background_candidates", "Point", candidates.ground, centres, {"spectrum": candidates.cluster})
         outlines = np.array([ground.shape for ground in plan.grounds], object)
@@ -74,8 +95,6 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
 
 def _is_plan(pyogrio: Any, path: Path) -> bool:
     try:
-        return bool(
-            path.is_file() and (not path.stat().st_size or set(pyogrio.list_layers(path)[:, 0]) == _LAYERS)
-        )
+        return bool(path.is_file() and (not path.stat().st_size or set(pyogrio.list_layers(path)[:, 0]) == _LAYERS))
     except pyogrio.errors.DataSourceError:
         return False

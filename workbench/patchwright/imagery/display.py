@@ -19,7 +19,7 @@ class Stretch:
     limits: Floats | None
 
     def rgba(self, image: Image, valid: Bools) -> Image:
-        """(height, width, 4) uint8, transparent on nodata."""
+        """(height, width, 4) uint8, all zero on nodata."""
         result = np.empty((*valid.shape, 4), np.uint8)
         for target, channel in enumerate(self.channels):
             plane = image[..., channel]
@@ -29,7 +29,8 @@ class Stretch:
                     scaled = (plane.astype(np.float32) - float(low)) * float(255 / (high - low or 1))
                 plane = np.nan_to_num(scaled).clip(0, 255)
             result[..., target] = plane
-        result[..., 3] = valid.view(np.uint8) * 255
+        result[..., 3] = 255
+        result[~valid] = 0
         return result
 
 

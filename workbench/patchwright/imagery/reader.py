@@ -50,9 +50,7 @@ class Reader:
             yield file
         except RasterioError as error:
             raise PatchwrightError(
-                scene.path,
-                f"is damaged or cut short ({error.__cause__ or error})",
-                "Copy or export the file again.",
+                scene.path, f"is damaged or cut short ({error.__cause__ or error})", "Copy or export the file again."
             ) from error
         finally:
             with self._lock:
@@ -107,16 +105,12 @@ def _open_unchanged(scene: Scene) -> Any:
 
 def _is_masked(file: Any, scene: Scene) -> bool:
     flags = file.mask_flag_enums[scene.bands[0] - 1]
-    return (MaskFlags.all_valid not in flags and MaskFlags.alpha not in flags) or bool(
-        _alpha_bands(file, scene)
-    )
+    return (MaskFlags.all_valid not in flags and MaskFlags.alpha not in flags) or bool(_alpha_bands(file, scene))
 
 
 def _alpha_bands(file: Any, scene: Scene) -> list[int]:
     """A band marked as alpha masks nothing once the user has chosen it as data, such as near infrared."""
-    return [
-        n for n, role in enumerate(file.colorinterp, 1) if role == ColorInterp.alpha and n not in scene.bands
-    ]
+    return [n for n, role in enumerate(file.colorinterp, 1) if role == ColorInterp.alpha and n not in scene.bands]
 
 
 def _valid(file: Any, scene: Scene, window: Window, planes: Image) -> Bools:

@@ -125,9 +125,7 @@ def describe_scene(path: Path, *, bands: Sequence[int] | None = None, nodata: fl
                 "is not georeferenced: it lacks a coordinate reference system or a pixel grid",
                 "Assign one in a GIS, or warp the file first if it has only ground control points.",
             )
-        chosen = tuple(
-            bands or (n for n, role in enumerate(file.colorinterp, 1) if role != ColorInterp.alpha)
-        )
+        chosen = tuple(bands or (n for n, role in enumerate(file.colorinterp, 1) if role != ColorInterp.alpha))
         if not chosen or not set(chosen) <= set(file.indexes):
             raise PatchwrightError(
                 path,
@@ -148,17 +146,11 @@ def describe_scene(path: Path, *, bands: Sequence[int] | None = None, nodata: fl
             and not (float(nodata).is_integer() and np.iinfo(dtype).min <= nodata <= np.iinfo(dtype).max)
         ):
             raise PatchwrightError(
-                path,
-                f"holds {dtype} values, so nodata cannot be {nodata:g}",
-                "Give a value that its pixels can have.",
+                path, f"holds {dtype} values, so nodata cannot be {nodata:g}", "Give a value that its pixels can have."
             )
         if nodata is not None and math.isnan(nodata):  # Always nodata, and JSON cannot hold it.
             nodata = None
-        scene = Scene(
-            path, file.crs.to_wkt(), file.transform, file.width, file.height, chosen, dtype.name, nodata
-        )
+        scene = Scene(path, file.crs.to_wkt(), file.transform, file.width, file.height, chosen, dtype.name, nodata)
     if not scene.pixel_size_m > 0:
-        raise PatchwrightError(
-            path, "has coordinates that lie outside its own CRS", "Assign the right CRS in a GIS."
-        )
+        raise PatchwrightError(path, "has coordinates that lie outside its own CRS", "Assign the right CRS in a GIS.")
     return scene

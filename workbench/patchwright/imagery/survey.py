@@ -96,9 +96,7 @@ def _take(scene: Scene, size: tuple[int, int], reader: Reader, cancel: Cancel) -
     for row in range(0, grid.height, _STRIP_ROWS):
         if cancel():
             raise Cancelled(scene.path)
-        strips.append(
-            reader.read(grid, 0, row, grid.width, min(_STRIP_ROWS, grid.height - row), nearest=True)
-        )
+        strips.append(reader.read(grid, 0, row, grid.width, min(_STRIP_ROWS, grid.height - row), nearest=True))
     samples, valid = (np.concatenate(parts) for parts in zip(*strips, strict=True))
     if not valid.any():
         raise PatchwrightError(

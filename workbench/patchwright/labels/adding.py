@@ -44,9 +44,7 @@ def read_on_scenes(
     shapes, names, notes = [], [], []
     for done, path in enumerate(paths):
         on_event(Progress(f"Reading {path.name}", done, len(paths)))
-        found = read_polygons(
-            path, crs, field=options.class_field, layer=options.layer, encoding=options.encoding
-        )
+        found = read_polygons(path, crs, field=options.class_field, layer=options.layer, encoding=options.encoding)
         touching = len(np.unique(shapely.STRtree(found.shapes).query(footprints, predicate="intersects")[1]))
         if not touching:
             raise PatchwrightError(
@@ -57,9 +55,7 @@ def read_on_scenes(
             )
         notes += found.notes
         if off := len(found.shapes) - touching:
-            notes.append(
-                f"{path.name}: kept {counted(off, 'polygon')} off the imagery, for scenes added later."
-            )
+            notes.append(f"{path.name}: kept {counted(off, 'polygon')} off the imagery, for scenes added later.")
         if options.class_field is not None and (empty := found.names.count("")):
             notes.append(
                 f"{path.name}: put {counted(empty, 'polygon')} with no '{options.class_field}' "

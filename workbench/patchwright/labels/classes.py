@@ -19,9 +19,7 @@ def class_key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def assign_classes(
-    names: Sequence[str], known: Sequence[LabelClass], *, subject: str
-) -> tuple[Ints, list[LabelClass]]:
+def assign_classes(names: Sequence[str], known: Sequence[LabelClass], *, subject: str) -> tuple[Ints, list[LabelClass]]:
     """The class value for each name, and the classes that are new. Row order makes no difference.
 
     Whole numbers from 1 to 253 keep their number as their value where all of them can. Other names take the

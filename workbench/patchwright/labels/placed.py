@@ -43,9 +43,7 @@ class PlacedLabels:
     @cached_property
     def on_scene(self) -> Ints:
         """Indices of the labels that touch the scene itself."""
-        inside = (
-            (self.bounds[:, :2] >= 0) & (self.bounds[:, 2:] <= (self.scene.width, self.scene.height))
-        ).all(1)
+        inside = ((self.bounds[:, :2] >= 0) & (self.bounds[:, 2:] <= (self.scene.width, self.scene.height))).all(1)
         inside[~inside] = shapely.intersects(self.scene.outline, self.pixels[~inside])
         return np.flatnonzero(inside)
 

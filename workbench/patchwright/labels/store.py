@@ -21,8 +21,12 @@ from patchwright.labels.table import LabelClass
 STORE_FILE = "labels.gpkg"
 LABELS, COMPLETE, SPLITS_LAYER, VETOES = "labels", "complete_areas", "splits", "vetoed_background"
 #: Each polygon layer, with the name and type of its one attribute.
-_LAYERS = {LABELS: ("class", np.int32), COMPLETE: ("source", object), SPLITS_LAYER: ("split", object),
-           VETOES: ("scene", object)}  # fmt: skip
+_LAYERS = {
+    LABELS: ("class", np.int32),
+    COMPLETE: ("source", object),
+    SPLITS_LAYER: ("split", object),
+    VETOES: ("scene", object),
+}
 #: Magic, version, flags (little-endian, with an xy envelope), CRS id, then min x, max x, min y, max y.
 _HEADER = struct.Struct("<2sBBi4d")
 _ENVELOPE_BYTES = (0, 32, 48, 48, 64)
@@ -51,9 +55,7 @@ class Store:
         return tuple(LabelClass(*row) for row in rows)
 
     def add_classes(self, classes: Sequence[LabelClass]) -> None:
-        self._sql.executemany(
-            "INSERT INTO classes (value, name, colour) VALUES (?, ?, ?)", map(astuple, classes)
-        )
+        self._sql.executemany("INSERT INTO classes (value, name, colour) VALUES (?, ?, ?)", map(astuple, classes))
 
     def read(self, layer: str) -> tuple[Ints, list[Any], Shapes]:
         """Ids, attributes and shapes, in order of id."""
@@ -113,19 +115,10 @@ def _connect(path: Path) -> Iterator[sqlite3.Connection]:
     except (sqlite3.Error, shapely.errors.GEOSException) as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise PatchwrightError(path, "is locked by another program", "Finish editing it there.") from error
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR):
             raise PatchwrightError(
-                path, "is locked by another program", "Finish editing it there."
-            ) from error
-        if code in (
-            sqlite3.SQLITE_FULL,
-            sqlite3.SQLITE_READONLY,
-            sqlite3.SQLITE_CANTOPEN,
-            sqlite3.SQLITE_IOERR,
-        ):
-            raise PatchwrightError(
-                path,
-                f"cannot be used ({error})",
-                "Check that the disk has space and that you may write there.",
+                path, f"cannot be used ({error})", "Check that the disk has space and that you may write there."
             ) from error
         raise PatchwrightError(path, f"is damaged ({error})", "Restore it from a backup.") from error
 
@@ -150,9 +143,16 @@ def create_store(path: Path, crs: str) -> None:
         for layer, (attribute, dtype) in _LAYERS.items():
             # QGIS 3.22 warns about GeoPackage 1.4, GDAL's default.
             write(
-                str(new), np.empty(0, object), [np.empty(0, dtype)], [attribute], layer=layer, driver="GPKG",
-                geometry_type="MultiPolygon", crs=crs, dataset_options={"VERSION": "1.2"},
-            )  # fmt: skip
+                str(new),
+                np.empty(0, object),
+                [np.empty(0, dtype)],
+                [attribute],
+                layer=layer,
+                driver="GPKG",
+                geometry_type="MultiPolygon",
+                crs=crs,
+                dataset_options={"VERSION": "1.2"},
+            )
         columns = [np.empty(0, np.int32), np.empty(0, object), np.empty(0, object)]
         write(str(new), None, columns, ["value", "name", "colour"], layer="classes", driver="GPKG")
         if path.exists():

@@ -71,9 +71,7 @@ def field_values(path: Path, *, layer: str | None = None, rows: int = 5000) -> d
         meta, _, _, columns = gdal.raw.read(
             path, layer=_choose_layer(path, layer), read_geometry=False, max_features=rows
         )
-    return {
-        str(name): Counter(map(_text, column)) for name, column in zip(meta["fields"], columns, strict=True)
-    }
+    return {str(name): Counter(map(_text, column)) for name, column in zip(meta["fields"], columns, strict=True)}
 
 
 def _text(value: Any) -> str:
@@ -94,13 +92,9 @@ def read_polygons(
             fields = list(gdal.read_info(path, layer=layer, encoding=encoding)["fields"])
             columns = [field] if field in fields else [f for f in fields if f.casefold() == field.casefold()]
             if len(columns) != 1:
-                remedy = (
-                    f"Choose one of {listed(fields, 40)}." if fields else "Import it with no class field."
-                )
+                remedy = f"Choose one of {listed(fields, 40)}." if fields else "Import it with no class field."
                 raise PatchwrightError(path, f"has no field '{field}'", remedy)
-        meta, _, wkb, values = gdal.raw.read(
-            path, layer=layer, columns=columns, encoding=encoding, force_2d=True
-        )
+        meta, _, wkb, values = gdal.raw.read(path, layer=layer, columns=columns, encoding=encoding, force_2d=True)
     found = shapely.from_wkb(wkb, on_invalid="fix")
     shapes, rows, notes = _valid_polygons(path, found, meta["crs"] or crs, crs)
     if meta["crs"] is None:

@@ -57,9 +57,7 @@ class PlanData:
         self.plan = reader.plan
         self._reader = reader
         self._rows = self.plan.training_rows
-        self._cache: LRUCache[object, Sample] = LRUCache(
-            cache_bytes, lambda s: s.image.nbytes + s.mask.nbytes
-        )
+        self._cache: LRUCache[object, Sample] = LRUCache(cache_bytes, lambda s: s.image.nbytes + s.mask.nbytes)
         self._lock = threading.Lock()
 
     def _cached(self, key: int | tuple[int, ...]) -> Sample:
@@ -81,9 +79,7 @@ class PlanData:
         known = [one.value for one in self.plan.project.classes]
         if not set(classes) <= set(known):
             raise PatchwrightError(
-                "Pasted classes",
-                f"{listed(classes)} are not all class values",
-                f"Choose from {listed(known)}.",
+                "Pasted classes", f"{listed(classes)} are not all class values", f"Choose from {listed(known)}."
             )
         return Feed(self.training_sample, len(self._rows), spec, classes, self.plan.spec.seed)
 
@@ -95,9 +91,7 @@ class PlanData:
         pixels = np.concatenate([s.image[::step, ::step][s.mask[::step, ::step] != IGNORE] for s in samples])
         if not len(pixels):
             raise PatchwrightError(
-                self.plan.project.folder,
-                "the training patches hold only nodata",
-                "Check the scenes' nodata value.",
+                self.plan.project.folder, "the training patches hold only nodata", "Check the scenes' nodata value."
             )
         deviation = pixels.std(axis=0, dtype=np.float64)
         return pixels.mean(axis=0, dtype=np.float64), np.where(deviation > 0, deviation, 1)
@@ -120,9 +114,7 @@ class PlanData:
     def tile(self, row: Ints) -> Sample:
         return self._cached(tuple(row.tolist()))
 
-    def _read_tile(
-        self, ground: int, col: int, row: int, width: int, height: int, left: int, top: int
-    ) -> Sample:
+    def _read_tile(self, ground: int, col: int, row: int, width: int, height: int, left: int, top: int) -> Sample:
         sample = model_input(self._reader.window(self.plan.grounds[ground], col, row, width, height))
         sample.mask[:top] = sample.mask[:, :left] = IGNORE
         return sample

@@ -42,9 +42,7 @@ def epoch_steps(steps: int) -> int:
 
 def _one_cycle(step: int, steps: int) -> float:
     rise = max(1.0, _WARM_UP * steps)
-    return (
-        min(1, (step + 1) / rise) * (1 + math.cos(math.pi * max(0, step - rise) / max(steps - rise, 1))) / 2
-    )
+    return min(1, (step + 1) / rise) * (1 + math.cos(math.pi * max(0, step - rise) / max(steps - rise, 1))) / 2
 
 
 def _ahead(jobs: Iterable[Callable[[], T]], workers: int) -> Generator[T, None, None]:
@@ -117,13 +115,7 @@ class Trainer:
         return float(torch.stack(losses).sum() / confusions[0].sum().clamp_min(1)), self._score(confusions[0])
 
     def fit(
-        self,
-        feed: Feed,
-        validation: Sequence[Tile],
-        steps: int,
-        *,
-        on_event: OnEvent,
-        on_best: Callable[[], None],
+        self, feed: Feed, validation: Sequence[Tile], steps: int, *, on_event: OnEvent, on_best: Callable[[], None]
     ) -> Fitted:
         """Take exactly `steps` steps unless stopped. `on_best` is called while the model is the best so far.
 
@@ -152,9 +144,7 @@ class Trainer:
     def _steps(self, feed: Feed, steps: int, on_event: OnEvent) -> Generator[int, None, None]:
         """Yields the number of steps taken after each. The device is waited for only to report."""
         spec, hardware, size = self._spec, self._hardware, self._spec.batch_size
-        optimiser = torch.optim.AdamW(
-            self.model.parameters(), spec.learning_rate, fused=hardware.device.type != "mps"
-        )
+        optimiser = torch.optim.AdamW(self.model.parameters(), spec.learning_rate, fused=hardware.device.type != "mps")
         scaler = torch.amp.GradScaler(enabled=hardware.half == torch.float16)
         groups = ([partial(_sample, feed, step * size + n) for n in range(size)] for step in range(steps))
         losses, confusions = [], []
@@ -181,9 +171,7 @@ class Trainer:
                 if not step or epoch_ends or time.perf_counter() - reported > _REPORT_EVERY_S:
                     mean = _finite(float(torch.stack(losses).mean()), done)
                     now = time.perf_counter()
-                    first_done = (
-                        first_done if step else now
-                    )  # The first step is slow, and no guide to the rest.
+                    first_done = first_done if step else now  # The first step is slow, and no guide to the rest.
                     left = (now - first_done) / step * (steps - done) if step else None
                     iou = self._score(torch.stack(confusions).sum(0)).iou
                     on_event(Step(done, mean, iou, len(losses) * size / (now - reported), left))

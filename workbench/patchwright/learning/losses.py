@@ -40,6 +40,4 @@ class Objective:
         """Pixel counts, labels by predictions, computed without waiting for the device."""
         cells = self._channel[codes.int()] * self.channels + logits.detach().max(1).indices
         counts = torch.zeros(self.channels**2, dtype=torch.int64, device=codes.device)
-        return counts.scatter_add_(0, cells.flatten(), (codes != IGNORE).flatten().long()).view(
-            self.channels, -1
-        )
+        return counts.scatter_add_(0, cells.flatten(), (codes != IGNORE).flatten().long()).view(self.channels, -1)

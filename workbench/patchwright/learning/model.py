@@ -72,9 +72,7 @@ def _unet(card: ModelCard, *, pretrained: bool) -> torch.nn.Module:
         try:
             build(None)
         except Exception:
-            raise PatchwrightError(
-                "Encoder", f"'{card.encoder}' does not fit a U-Net ({error})", remedy
-            ) from error
+            raise PatchwrightError("Encoder", f"'{card.encoder}' does not fit a U-Net ({error})", remedy) from error
         raise PatchwrightError(
             f"Pretrained weights timm/{name}",
             f"could not be loaded ({str(error).splitlines()[0][:200]})",
@@ -92,9 +90,7 @@ def load_model(path: Path) -> Segmenter:
     """A saved model on the CPU, in evaluation mode."""
     try:
         with safe_open(path, "pt") as file:
-            model = Segmenter(
-                ModelCard.model_validate_json((file.metadata() or {})["patchwright"]), pretrained=False
-            )
+            model = Segmenter(ModelCard.model_validate_json((file.metadata() or {})["patchwright"]), pretrained=False)
             model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
     except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
         raise PatchwrightError(

@@ -44,9 +44,7 @@ class TrainSpec(Spec):
         description="Treat ground that has no polygon, outside complete areas, as only probably background.",
     )
     device: Device = Field(
-        default="auto",
-        title="Device",
-        description="Where to train; auto takes CUDA, then Apple's MPS, then the CPU.",
+        default="auto", title="Device", description="Where to train; auto takes CUDA, then Apple's MPS, then the CPU."
     )
 
     def steps_for(self, patches: int, *, gpu: bool) -> int:

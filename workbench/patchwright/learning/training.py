@@ -17,18 +17,7 @@ from patchwright.learning.runs import Run, begin_run
 from patchwright.learning.spec import TrainSpec
 from patchwright.metrics import Metrics
 from patchwright.patches import PatchReader
-from patchwright.progress import (
-    Cancel,
-    Event,
-    Failed,
-    Notice,
-    OnEvent,
-    Progress,
-    Started,
-    Trained,
-    ignore,
-    never,
-)
+from patchwright.progress import Cancel, Event, Failed, Notice, OnEvent, Progress, Started, Trained, ignore, never
 from patchwright.project_file import Settings
 from patchwright.sampling.notices import plan_notices
 from patchwright.sampling.plan import PatchPlan
@@ -53,9 +42,7 @@ def train(
     spec, augment = spec or project.settings.training, augment or project.settings.augment
     plan.require_training_patches()
     if spec.batch_size == 1 and plan.spec.patch_size_px <= 32:
-        raise PatchwrightError(
-            "Batch size", "one patch of 32 px is too little to normalise", "Use 2 or more."
-        )
+        raise PatchwrightError("Batch size", "one patch of 32 px is too little to normalise", "Use 2 or more.")
     hardware = choose_hardware(spec.device)
     with PatchReader(plan) as reader:
         on_event(Progress("Measuring the bands"))
@@ -111,9 +98,7 @@ def train(
 
 def _out_of_memory(spec: TrainSpec) -> PatchwrightError:
     return PatchwrightError(
-        "Batch size",
-        f"{spec.batch_size} patches do not fit in the GPU's memory",
-        "Use fewer or smaller patches.",
+        "Batch size", f"{spec.batch_size} patches do not fit in the GPU's memory", "Use fewer or smaller patches."
     )
 
 

@@ -58,9 +58,7 @@ def find_anchors(
     return Anchors.joined(found)
 
 
-def _along_outlines(
-    pieces: Pieces, rows: Ints, ground: Ground, scene: Scene, size: int, reader: Reader
-) -> Anchors:
+def _along_outlines(pieces: Pieces, rows: Ints, ground: Ground, scene: Scene, size: int, reader: Reader) -> Anchors:
     rings, ring_owner = shapely.get_rings(pieces.shape[rows], return_index=True)
     counts = np.ceil(shapely.length(rings) / (_SPACING * size)).astype(np.int64)
     ring = np.repeat(np.arange(len(rings)), counts)

@@ -61,9 +61,7 @@ def find_candidates(
     for index, ground in enumerate(grounds):
         labels = placed[ground.scene]
         if has_complete:
-            areas = grounds_in(
-                shapely.intersection(ground.shape, labels.complete), ground.scene, ground.split
-            )
+            areas = grounds_in(shapely.intersection(ground.shape, labels.complete), ground.scene, ground.split)
         else:
             areas = [ground] if len(labels.on_scene) else []
         for area in areas:
@@ -85,18 +83,14 @@ def _clear(origins: Ints, labels: PlacedLabels, inner: Floats | None, size: int,
     centres = origins + size / 2
     reach = buffer_px(size) if buffered else size / 2 - TOLERANCE_PX
     clear = np.ones(len(origins), bool)
-    if (
-        inner is not None
-    ):  # A point known to be inside a label rules out most windows far sooner than its outline.
+    if inner is not None:  # A point known to be inside a label rules out most windows far sooner than its outline.
         tree = cKDTree(inner, balanced_tree=False, compact_nodes=False)
         clear = np.isinf(tree.query(centres, p=2 if buffered else np.inf, distance_upper_bound=reach)[0])
     rows = np.flatnonzero(clear)
     if buffered:
         hits = labels.tree.query(shapely.points(centres[rows]), predicate="dwithin", distance=reach)
     else:
-        hits = labels.tree.query(
-            boxes(np.hstack([centres - reach, centres + reach])[rows]), predicate="intersects"
-        )
+        hits = labels.tree.query(boxes(np.hstack([centres - reach, centres + reach])[rows]), predicate="intersects")
     clear[rows[hits[0]]] = False
     return clear
 
@@ -119,9 +113,7 @@ def _spectra(origins: Ints, scene: Scene, samples: Survey, size: int) -> tuple[B
     if pixels.dtype.kind != "f":
         blank |= np.minimum.reduce(planes) >= np.iinfo(pixels.dtype).max - 2
     useful = ~featureless & (blank.mean(axis=1) < 0.1)
-    return useful & (samples.nodata_share(scene, window_bounds(origins, size)) == 0), np.hstack(
-        [mean, deviation]
-    )
+    return useful & (samples.nodata_share(scene, window_bounds(origins, size)) == 0), np.hstack([mean, deviation])
 
 
 def _cluster(spectra: Floats, origins: Ints) -> Ints:
@@ -148,6 +140,4 @@ def choose_background(candidates: Candidates, splits: Ints, vetoed: Bools, wante
     # Vetoes are taken out after the turns are dealt, so that every other chosen patch stays.
     order = np.argsort(turn + chance)
     order = order[~vetoed[order]]
-    return np.sort(
-        np.concatenate([order[splits[order] == split][:count] for split, count in enumerate(wanted)])
-    )
+    return np.sort(np.concatenate([order[splits[order] == split][:count] for split, count in enumerate(wanted)]))

@@ -40,9 +40,7 @@ def choose_scenes(holdable: Floats, fixed: Floats, target: Floats) -> Ints:
         return np.asarray(imbalance(counts, target) + 0.25 * ((scenes / len(holdable) - target) ** 2).sum(-1))
 
     stuck = holdable.sum(axis=1) == 0
-    starts = np.random.default_rng(0).choice(
-        3, (min(4000, 400_000 // len(holdable) + 1), len(holdable)), p=target
-    )
+    starts = np.random.default_rng(0).choice(3, (min(4000, 400_000 // len(holdable) + 1), len(holdable)), p=target)
     starts[0] = TRAIN
     starts[:, stuck] = TRAIN
     member = np.eye(3)[starts].transpose(0, 2, 1)

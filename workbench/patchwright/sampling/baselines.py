@@ -1,6 +1,7 @@
 """The two strategies that the paper compares against: a sliding window, and uniform random windows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -11,10 +12,29 @@ from patchwright.geometry import boxes
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.imagery.survey import survey
-from patchwright.sampling.ground import Ground, window_bounds
-from patchwright.sampling.spec import MAX_PATCHES, SamplingSpec
+from patchwright.sampling.ground import Ground, settle, window_bounds
+from patchwright.sampling.plan import Patches, PatchPlan
+from patchwright.sampling.spec import KINDS, MAX_PATCHES, SamplingSpec, Strategy
 
 _RANDOM_ROUNDS = 12
+
+
+def with_strategy(plan: PatchPlan, strategy: Strategy, reader: Reader) -> PatchPlan:
+    """The plan that the same ground and settings give under this strategy."""
+    layout, spec = plan.layout, plan.spec.changed(strategy=strategy)
+    if strategy == "object":
+        return replace(plan, spec=spec, patches=plan.centred)
+    if strategy == "grid":
+        owners, origins, keep = _sliding_windows(layout.grounds, layout.scenes, spec, reader)
+    else:
+        counts = np.bincount(plan.centred.split, minlength=3)
+        if spec.random_count is not None:
+            shares = np.array(spec.split) * np.isin([0, 1, 2], layout.ground_split)
+            ends = np.rint(np.cumsum(shares) / max(shares.sum(), 1) * spec.random_count)
+            counts = np.diff(ends.astype(np.int64), prepend=0)
+        owners, origins, keep = _random_windows(layout.grounds, layout.scenes, counts, spec, reader)
+    origins = settle(origins, keep, owners, grounds=layout.grounds, extents=layout.extents, size=spec.patch_size_px)
+    return replace(plan, spec=spec, patches=Patches.at(layout, owners, origins, KINDS.index(strategy)))
 
 
 def _has_imagery(origins: Ints, scene: Scene, size: int, reader: Reader) -> Bools:
@@ -23,7 +43,7 @@ def _has_imagery(origins: Ints, scene: Scene, size: int, reader: Reader) -> Bool
     return survey(scene, reader).nodata_share(scene, window_bounds(origins, size)) < 1
 
 
-def sliding_windows(
+def _sliding_windows(
     grounds: Sequence[Ground], scenes: Sequence[Scene], spec: SamplingSpec, reader: Reader
 ) -> tuple[Ints, Ints, Ints]:
     """The ground, origin and box to keep of each window, before it is settled."""
@@ -52,10 +72,10 @@ def sliding_windows(
     return np.concatenate(owners), np.concatenate(origins), np.concatenate(keeps)
 
 
-def random_windows(
+def _random_windows(
     grounds: Sequence[Ground], scenes: Sequence[Scene], counts: Ints, spec: SamplingSpec, reader: Reader
 ) -> tuple[Ints, Ints, Ints]:
-    """As `sliding_windows`, with `counts` windows for the three splits, uniform over each one's imagery."""
+    """As `_sliding_windows`, with `counts` windows for the three splits, uniform over each one's imagery."""
     size, rng = spec.patch_size_px, np.random.default_rng(spec.seed)
     areas = np.array([np.prod(ground.box[2:] - ground.box[:2]) for ground in grounds], float)
     kept = [np.empty((0, 5), np.int64)]
@@ -65,9 +85,7 @@ def random_windows(
         for attempt in range(_RANDOM_ROUNDS if weights.any() else 0):
             if len(drawn) >= count:
                 break
-            shares = rng.multinomial(
-                min(MAX_PATCHES, (count - len(drawn)) * 2**attempt), weights / weights.sum()
-            )
+            shares = rng.multinomial(min(MAX_PATCHES, (count - len(drawn)) * 2**attempt), weights / weights.sum())
             more = [
                 _draw(index, grounds[index], scenes[grounds[index].scene], shares[index], size, rng, reader)
                 for index in np.flatnonzero(shares).tolist()

@@ -62,9 +62,7 @@ def measure_coverage(
                 piece, window = shapely.STRtree(boxes(near)).query(pieces.shape[rows])
             piece, near = rows[piece], near[window]
             for box, result in ((pieces.box, seen), (pieces.label_box, enclosed)):
-                result[
-                    piece[((box[piece, :2] >= near[:, :2]) & (box[piece, 2:] <= near[:, 2:])).all(axis=1)]
-                ] = True
+                result[piece[((box[piece, :2] >= near[:, :2]) & (box[piece, 2:] <= near[:, 2:])).all(axis=1)]] = True
             partly = ~seen[piece]
             inner = boxes(near[partly] + np.array([1, 1, -1, -1]) * TOLERANCE_PX)
             seen[piece[partly][shapely.intersects(pieces.shape[piece[partly]], inner)]] = True

@@ -33,9 +33,7 @@ class Ground:
     def _notches(self) -> Floats:
         """Bounds of what the shape lacks of its box; none for a rectangle."""
         shapely.prepare(self.shape)
-        return np.asarray(shapely.bounds(parts_of(shapely.box(*self.box).difference(self.shape)))).reshape(
-            -1, 4
-        )
+        return np.asarray(shapely.bounds(parts_of(shapely.box(*self.box).difference(self.shape)))).reshape(-1, 4)
 
     @property
     def is_rectangle(self) -> bool:
@@ -44,9 +42,7 @@ class Ground:
     def covers(self, bounds: Ints | Floats) -> Bools:
         """Which of (n, 4) boxes lie wholly on this ground."""
         left, top, right, bottom = bounds.T
-        inside = (
-            (left >= self.box[0]) & (top >= self.box[1]) & (right <= self.box[2]) & (bottom <= self.box[3])
-        )
+        inside = (left >= self.box[0]) & (top >= self.box[1]) & (right <= self.box[2]) & (bottom <= self.box[3])
         near = np.zeros(len(bounds), bool)
         for x0, y0, x1, y1 in self._notches:
             near |= (right > x0) & (left < x1) & (bottom > y0) & (top < y1)
@@ -140,9 +136,7 @@ def members(owners: Ints) -> Iterator[tuple[int, Ints]]:
         yield int(owners[rows[0]]), rows
 
 
-def settle(
-    origins: Ints, keep: Ints, owners: Ints, *, grounds: Sequence[Ground], extents: Ints, size: int
-) -> Ints:
+def settle(origins: Ints, keep: Ints, owners: Ints, *, grounds: Sequence[Ground], extents: Ints, size: int) -> Ints:
     """Shift windows to hold their `keep` boxes, then clamp them to their ground and, last, to their scene.
 
     The clamp is equations 1 and 2 of the sampling paper, x' = min(max(x, S/2), W - S/2), for the window's

@@ -14,9 +14,7 @@ def plan_notices(plan: PatchPlan) -> list[str]:
     project, spec = plan.project, plan.spec
     notices = []
     if spec.pixel_size_m is None and (size := automatic_pixel_size(project.scenes)):
-        notices.append(
-            f"The scenes differ in resolution, so patches are cut at the coarsest, {length(size)}."
-        )
+        notices.append(f"The scenes differ in resolution, so patches are cut at the coarsest, {length(size)}.")
     if not len(project.labels):
         return [*notices, "There are no labels yet. Import polygons to place patches on."]
 

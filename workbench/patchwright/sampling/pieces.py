@@ -70,9 +70,18 @@ def _pieces_on(index: int, ground: Ground, labels: PlacedLabels, reader: Reader)
     centre = _centres(parts)
     pin = _pins(parts, box, centre, ground, labels.scene, reader)
     return Pieces(
-        np.full(len(parts), index), labels.rows[near[owners]], rank, labels.values[near[owners]], parts,
-        shapely.area(parts), box, label_box, entire[owners], centre, pin,
-    )  # fmt: skip
+        np.full(len(parts), index),
+        labels.rows[near[owners]],
+        rank,
+        labels.values[near[owners]],
+        parts,
+        shapely.area(parts),
+        box,
+        label_box,
+        entire[owners],
+        centre,
+        pin,
+    )
 
 
 def _centres(parts: Shapes) -> Floats:

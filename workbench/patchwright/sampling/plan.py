@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from patchwright.arrays import Bools, Ints
+from patchwright.arrays import Bools, Ints, Shapes
 from patchwright.columns import Columns
 from patchwright.errors import PatchwrightError
 from patchwright.imagery.scene import Scene
-from patchwright.labels.placed import PlacedLabels
 from patchwright.project import Project
 from patchwright.sampling.anchors import Anchors
 from patchwright.sampling.background import Candidates
 from patchwright.sampling.coverage import CUT, MISSED, TOO_LARGE, WHOLE, Coverage, measure_coverage
 from patchwright.sampling.ground import Ground, window_bounds
+from patchwright.sampling.layout import Layout
 from patchwright.sampling.objects import Clusters
-from patchwright.sampling.pieces import Pieces
 from patchwright.sampling.spec import BACKGROUND_PATCH, OBJECT, SPLITS, TRAIN, SamplingSpec
-from patchwright.sampling.split import Regions
+from patchwright.sampling.stored import extend_split
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,21 @@ class Patches(Columns):
     kind: Ints
     split: Ints
 
+    @classmethod
+    def at(cls, layout: Layout, owners: Ints, origins: Ints, kind: int, focus: Ints | None = None) -> Self:
+        """Identical windows count once. Rows come out by ground, then row, then column."""
+        width, height = layout.extents.max(axis=0) + 1
+        rows = np.unique((owners * height + origins[:, 1]) * width + origins[:, 0], return_index=True)[1]
+        ground = owners[rows]
+        return cls(
+            scene=layout.ground_scene[ground],
+            ground=ground,
+            origin=origins[rows],
+            focus=np.full((len(rows), 2), -1) if focus is None else focus[rows],
+            kind=np.full(len(rows), kind),
+            split=layout.ground_split[ground],
+        )
+
     @property
     def col(self) -> Ints:
         return self.origin[:, 0]
@@ -43,46 +58,6 @@ class Patches(Columns):
     @property
     def row(self) -> Ints:
         return self.origin[:, 1]
-
-
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """What a plan builds on, and what no slider changes: the labels and the splits on each scene's grid."""
-
-    placed: tuple[PlacedLabels, ...]
-    regions: Regions
-    #: The regions that are not stored in the project yet.
-    provisional: Regions
-    grounds: tuple[Ground, ...]
-    pieces: Pieces
-
-    @cached_property
-    def scenes(self) -> tuple[Scene, ...]:
-        return tuple(labels.scene for labels in self.placed)
-
-    @cached_property
-    def ground_scene(self) -> Ints:
-        return np.array([ground.scene for ground in self.grounds], np.int64)
-
-    @cached_property
-    def ground_split(self) -> Ints:
-        return np.array([ground.split for ground in self.grounds], np.int64)
-
-    @cached_property
-    def extents(self) -> Ints:
-        """The width and height of each ground's scene."""
-        return np.array([(scene.width, scene.height) for scene in self.scenes])[self.ground_scene]
-
-    @cached_property
-    def class_counts(self) -> Ints:
-        """(3 splits, 256 values): objects, each counted in the split that holds its largest piece."""
-        pieces = self.pieces
-        largest = np.zeros(pieces.label.max(initial=-1) + 1, np.int64) - 1
-        order = np.argsort(pieces.area_px, kind="stable")
-        largest[pieces.label[order]] = order
-        rows = largest[largest >= 0]
-        cells = self.ground_split[pieces.ground[rows]] * 256 + pieces.value[rows]
-        return np.bincount(cells, minlength=3 * 256).reshape(3, 256)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,14 +69,16 @@ class PatchPlan:
     spec: SamplingSpec
     layout: Layout
     patches: Patches
-    #: Anchors and their clusters are there for every strategy; only `object` places patches on them.
+    #: The object-centric patches and what led to them. They are there for every strategy.
+    centred: Patches
     anchors: Anchors
     clusters: Clusters
     anchor_cluster: Ints
     candidates: Candidates
+    #: Which candidates overlap one of the `vetoes`, which are in the project's CRS.
     vetoed: Bools
-    #: How many more background patches the ratio asked for.
-    background_shortfall: int
+    vetoes: Shapes
+    background_wanted: int
 
     def __len__(self) -> int:
         return len(self.patches)
@@ -113,6 +90,12 @@ class PatchPlan:
     @property
     def grounds(self) -> tuple[Ground, ...]:
         return self.layout.grounds
+
+    @property
+    def background_shortfall(self) -> int:
+        """How many more background patches the ratio asked for."""
+        chosen = int(np.count_nonzero(self.patches.kind == BACKGROUND_PATCH))
+        return self.background_wanted - chosen if self.spec.strategy == "object" else 0
 
     @cached_property
     def bounds(self) -> Ints:
@@ -144,6 +127,7 @@ class PatchPlan:
             "objects_too_large": status[TOO_LARGE],
             "objects_missed": status[MISSED],
             "by_split": self.by_split,
+            "shared_pixels": self.layout.shared_pixels,
         }
 
     @property
@@ -155,11 +139,10 @@ class PatchPlan:
         new = self.layout.provisional
         if len(new) and self.spec.split == self.project.settings.sampling.split:
             used = [
-                self.scenes[index].footprint(self.project.crs, margin_px=-0.25)
-                for index in set(self.patches.scene)
+                self.scenes[index].footprint(self.project.crs, margin_px=-0.25) for index in set(self.patches.scene)
             ]
             rows = np.unique(new.tree.query(used, predicate="intersects")[1])
-            self.project.extend_split(new[rows])
+            extend_split(self.project, new[rows])
 
     @property
     def training_rows(self) -> Ints:

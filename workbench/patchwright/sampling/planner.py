@@ -6,21 +6,23 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import shapely
 
-from patchwright.arrays import Bools, Ints, Shapes
+from patchwright.arrays import Bools, Shapes
 from patchwright.geometry import boxes
 from patchwright.imagery.reader import Reader
 from patchwright.labels.placed import PlacedLabels, place_labels
 from patchwright.project import Project
 from patchwright.sampling.anchors import find_anchors
 from patchwright.sampling.background import Candidates, choose_background, find_candidates, wanted_background
-from patchwright.sampling.baselines import random_windows, sliding_windows
-from patchwright.sampling.ground import lay_out_grounds, members, settle, window_bounds
+from patchwright.sampling.baselines import with_strategy
+from patchwright.sampling.ground import lay_out_grounds, members, window_bounds
+from patchwright.sampling.layout import Layout
 from patchwright.sampling.objects import cluster_anchors, place_clusters
 from patchwright.sampling.pieces import cut_pieces
-from patchwright.sampling.plan import Layout, Patches, PatchPlan
+from patchwright.sampling.plan import Patches, PatchPlan
 from patchwright.sampling.resolution import working_scenes
-from patchwright.sampling.spec import BACKGROUND_PATCH, GRID, OBJECT, RANDOM, TRAIN, SamplingSpec
+from patchwright.sampling.spec import BACKGROUND_PATCH, OBJECT, TRAIN, SamplingSpec
 from patchwright.sampling.split import Regions, split_new_ground
+from patchwright.sampling.stored import extend_split, stored_split, stored_vetoes
 
 T = TypeVar("T")
 
@@ -55,22 +57,18 @@ class Planner:
         placed = self._stage(
             "placed",
             (scenes, project.labels, project.complete),
-            lambda: tuple(
-                place_labels(scene, project.labels, project.complete, project.crs) for scene in scenes
-            ),
+            lambda: tuple(place_labels(scene, project.labels, project.complete, project.crs) for scene in scenes),
         )
         stored, provisional = self._split(project, placed, spec)
         regions = stored + provisional
 
         def lay_out() -> Layout:
             grounds = lay_out_grounds(placed, regions, project.crs, has_complete=project.has_complete_areas)
-            return Layout(placed, regions, provisional, grounds, cut_pieces(grounds, placed, reader))
+            return Layout(project.crs, placed, regions, provisional, grounds, cut_pieces(grounds, placed, reader))
 
         return self._stage("layout", (placed, stored.fingerprint, provisional.fingerprint), lay_out)
 
-    def _split(
-        self, project: Project, placed: tuple[PlacedLabels, ...], spec: SamplingSpec
-    ) -> tuple[Regions, Regions]:
+    def _split(self, project: Project, placed: tuple[PlacedLabels, ...], spec: SamplingSpec) -> tuple[Regions, Regions]:
         """The stored regions and the provisional ones. Shares other than the project's are never stored."""
         own_shares = spec.split == project.settings.sampling.split
 
@@ -81,17 +79,22 @@ class Planner:
                 "split",
                 (placed, stored.fingerprint, spec.split, spec.patch_size_px if undecided else None),
                 lambda: split_new_ground(
-                    project.scenes, placed, labels=project.labels, complete=project.complete, crs=project.crs,
-                    stored=stored, spec=spec,
+                    project.scenes,
+                    placed,
+                    labels=project.labels,
+                    complete=project.complete,
+                    crs=project.crs,
+                    stored=stored,
+                    spec=spec,
                 ),
-            )  # fmt: skip
+            )
 
-        stored = project.stored_split() if own_shares else Regions()
+        stored = stored_split(project) if own_shares else Regions()
         labelled, unlabelled = propose(stored)
         # A split that holds nothing out stays open until it is used, since more labels may soon allow one.
         if own_shares and len(labelled) and ((stored + labelled).splits != TRAIN).any():
-            project.extend_split(labelled)
-            stored = project.stored_split()
+            extend_split(project, labelled)
+            stored = stored_split(project)
             labelled, unlabelled = propose(stored)
         return stored, labelled + unlabelled
 
@@ -108,13 +111,9 @@ class Planner:
 
         def on_objects() -> Patches:
             piece = anchors.piece[clusters.leader]
-            keys = (
-                project.labels.ids[pieces.label[piece]],
-                pieces.part[piece],
-                anchors.number[clusters.leader],
-            )
+            keys = (project.labels.ids[pieces.label[piece]], pieces.part[piece], anchors.number[clusters.leader])
             origins = place_clusters(clusters, keys, grounds, layout.extents, spec)
-            return _patches(layout, clusters.ground, origins, OBJECT, anchors.pin[clusters.leader])
+            return Patches.at(layout, clusters.ground, origins, OBJECT, anchors.pin[clusters.leader])
 
         objects = self._stage("objects", (clusters, spec.jitter, spec.seed), on_objects)
         candidates = self._stage(
@@ -124,48 +123,27 @@ class Planner:
                 grounds, layout.placed, pieces, reader, size=size, has_complete=project.has_complete_areas
             ),
         )
-        vetoed = _vetoed(candidates, layout, project.vetoes(), project.crs, size)
+        vetoes = stored_vetoes(project)
+        vetoed = _vetoed(candidates, layout, vetoes, project.crs, size)
         wanted = wanted_background(np.bincount(objects.split, minlength=3), spec.background_ratio)
         splits = layout.ground_split[candidates.ground]
         chosen = candidates[choose_background(candidates, splits, vetoed, wanted, spec.seed)]
-        patches = Patches.joined([objects, _patches(layout, chosen.ground, chosen.origin, BACKGROUND_PATCH)])
-        shortfall = int(wanted.sum()) - len(chosen)
-        if spec.strategy != "object":
-            patches, shortfall = _baseline(layout, np.bincount(patches.split, minlength=3), spec, reader), 0
-        return PatchPlan(
-            project, spec, layout, patches, anchors, clusters, anchor_cluster, candidates, vetoed, shortfall
+        centred = Patches.joined([objects, Patches.at(layout, chosen.ground, chosen.origin, BACKGROUND_PATCH)])
+        plan = PatchPlan(
+            project=project,
+            spec=spec,
+            layout=layout,
+            patches=centred,
+            centred=centred,
+            anchors=anchors,
+            clusters=clusters,
+            anchor_cluster=anchor_cluster,
+            candidates=candidates,
+            vetoed=vetoed,
+            vetoes=vetoes,
+            background_wanted=int(wanted.sum()),
         )
-
-
-def _patches(layout: Layout, owners: Ints, origins: Ints, kind: int, focus: Ints | None = None) -> Patches:
-    """Identical windows count once. Rows come out by ground, then row, then column."""
-    width, height = layout.extents.max(axis=0) + 1
-    rows = np.unique((owners * height + origins[:, 1]) * width + origins[:, 0], return_index=True)[1]
-    ground = owners[rows]
-    return Patches(
-        scene=layout.ground_scene[ground],
-        ground=ground,
-        origin=origins[rows],
-        focus=np.full((len(rows), 2), -1) if focus is None else focus[rows],
-        kind=np.full(len(rows), kind),
-        split=layout.ground_split[ground],
-    )
-
-
-def _baseline(layout: Layout, counts: Ints, spec: SamplingSpec, reader: Reader) -> Patches:
-    """`counts` is the size of each split in the object-centric plan, which random sampling matches."""
-    if spec.strategy == "grid":
-        owners, origins, keep = sliding_windows(layout.grounds, layout.scenes, spec, reader)
-    else:
-        if spec.random_count is not None:
-            shares = np.array(spec.split) * np.isin([0, 1, 2], layout.ground_split)
-            ends = np.rint(np.cumsum(shares) / max(shares.sum(), 1) * spec.random_count)
-            counts = np.diff(ends.astype(np.int64), prepend=0)
-        owners, origins, keep = random_windows(layout.grounds, layout.scenes, counts, spec, reader)
-    origins = settle(
-        origins, keep, owners, grounds=layout.grounds, extents=layout.extents, size=spec.patch_size_px
-    )
-    return _patches(layout, owners, origins, GRID if spec.strategy == "grid" else RANDOM)
+        return with_strategy(plan, spec.strategy, reader)
 
 
 def _vetoed(candidates: Candidates, layout: Layout, vetoes: Shapes, crs: str, size: int) -> Bools:

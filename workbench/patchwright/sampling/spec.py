@@ -102,11 +102,7 @@ class SamplingSpec(Spec):
     @classmethod
     def _parse_split(cls, value: Any) -> Any:
         shares = re.split(r"[/,:\s]+", value.replace("%", "").strip()) if isinstance(value, str) else value
-        if (
-            not isinstance(shares, list | tuple)
-            or len(shares) != 3
-            or not all(str(n).isdecimal() for n in shares)
-        ):
+        if not isinstance(shares, list | tuple) or len(shares) != 3 or not all(str(n).isdecimal() for n in shares):
             raise ValueError("it should be three whole percentages, such as 70/20/10")
         if sum(map(int, shares)) != 100 or not int(shares[0]):
             raise ValueError("the three shares should add up to 100, with some left for training")

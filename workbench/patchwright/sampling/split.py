@@ -45,7 +45,7 @@ class Regions(Columns):
         return b"".join(shapely.to_wkb(self.shapes)) + self.splits.tobytes()
 
 
-def _regions(pairs: Sequence[Region]) -> Regions:
+def regions_from(pairs: Sequence[Region]) -> Regions:
     shapes = np.array([shapely.union_all(parts_of(shape)) for shape, _ in pairs], dtype=object)
     regions = Regions(shapes, np.array([split for _, split in pairs], np.int64))
     return regions[~shapely.is_empty(shapes)]
@@ -69,9 +69,7 @@ def _groups(scenes: Sequence[Scene], placed: Sequence[PlacedLabels], crs: str, p
     areas = shapely.area(footprints)
     pixel_areas = areas / [scene.width * scene.height for scene in scenes]
     first, second = shapely.STRtree(footprints).query(footprints, predicate="intersects")
-    overlap = (
-        shapely.area(shapely.intersection(footprints[first], footprints[second])) > pixel_areas[first] / 2
-    )
+    overlap = shapely.area(shapely.intersection(footprints[first], footprints[second])) > pixel_areas[first] / 2
     links = coo_matrix((overlap[overlap], (first[overlap], second[overlap])), (len(scenes), len(scenes)))
     count, owners = connected_components(links, directed=False)
     groups = []
@@ -140,12 +138,10 @@ class _Splitter:
         pairs = []
         for group, split in zip(groups, choose_scenes(holdable, fixed, target).tolist(), strict=True):
             pairs += self.divide(group, {} if split == TRAIN else {split: group.area})
-        return _regions(pairs)
+        return regions_from(pairs)
 
     def by_region(self, groups: Sequence[_Group], _settled: Floats, target: Floats) -> Regions:
-        return _regions(
-            [pair for group in groups for pair in self.divide(group, self.corners(group, target))]
-        )
+        return regions_from([pair for group in groups for pair in self.divide(group, self.corners(group, target))])
 
     def corners(self, group: _Group, target: Floats) -> dict[int, Any]:
         frame, side, eligible = group.frame, group.patch_px, self.eligible(group.area)
@@ -154,18 +150,22 @@ class _Splitter:
         holdable = self.holdable(rows)
         if not holdable.any():
             return {}
-        outer, scene = whole_pixels(
-            shapely.bounds(frame.to_pixels([eligible, group.area], self.crs)).round(2)
-        )
+        outer, scene = whole_pixels(shapely.bounds(frame.to_pixels([eligible, group.area], self.crs)).round(2))
         bounds = shapely.bounds(frame.to_pixels(self.labels.shapes[rows], self.crs))
         # Ground far from every label has probably not been looked at, and would only spoil the scores.
         extent = np.array([*bounds[holdable, :2].min(axis=0), *bounds[holdable, 2:].max(axis=0)], np.int64)
         extent += _OUTWARD * (side // 2)
         extent = np.where((outer - extent) * _OUTWARD < side, outer, extent)
         chosen = choose_corners(
-            bounds, frame.points_to_pixels(self.centres[rows], self.crs), self.classes[rows], holdable,
-            extent=extent, scene=scene, side=side, target=target,
-        )  # fmt: skip
+            bounds,
+            frame.points_to_pixels(self.centres[rows], self.crs),
+            self.classes[rows],
+            holdable,
+            extent=extent,
+            scene=scene,
+            side=side,
+            target=target,
+        )
         # Outer edges reach past the ground, so that rounding leaves no hairline of training ground there.
         return {
             split: frame.to_world(shapely.box(*(box + 2 * _OUTWARD * (box == outer))), self.crs)
@@ -188,7 +188,7 @@ class _Splitter:
                 # Regions keep to the limit group by group, as far as the labels that they look at can tell.
                 if filled and (way == self.by_region or 1 - shares[TRAIN] <= held_out_limit(target)):
                     return regions
-        return _regions([(group.area, TRAIN) for group in groups])
+        return regions_from([(group.area, TRAIN) for group in groups])
 
 
 def split_new_ground(
@@ -219,7 +219,7 @@ def split_new_ground(
             fresh.append(group)
         else:
             unlabelled.append((group.area, TRAIN))
-    new = _regions(grown)
+    new = regions_from(grown)
     if fresh:
         new += _Splitter(crs, labels, complete).propose(fresh, stored + new, np.array(spec.split) / 100)
-    return new, _regions(unlabelled)
+    return new, regions_from(unlabelled)

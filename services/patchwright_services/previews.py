@@ -1,0 +1,103 @@
+"""Pictures of what a model gets."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Image, is_object
+from patchwright.augment.sample import Sample
+from patchwright.augment.spec import AugmentSpec
+from patchwright.imagery.display import scene_stretch
+from patchwright.imagery.reader import Reader
+from patchwright.imagery.scene import Scene
+from patchwright.labels.table import LabelClass
+from patchwright.learning.data import PlanData, patch_input
+from patchwright.patches import PatchReader
+from patchwright.sampling.plan import PatchPlan
+
+
+def mask_legend(classes: tuple[LabelClass, ...]) -> list[tuple[int, str, str]]:
+    """The value, name and colour of all that a mask can hold."""
+    grounds = [
+        (BACKGROUND, "background", "#000000"),
+        (UNVERIFIED, "unverified", "#3a4150"),
+        (IGNORE, "ignored", "#7d3c4a"),
+    ]
+    return [(one.value, one.name, one.colour) for one in classes] + grounds
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Both are (size, size, 4) RGBA."""
+
+    image: Image
+    mask: Image
+    caption: str
+
+
+@dataclass(frozen=True)
+class AugmentPreview:
+    pictures: list[Picture]
+    #: The share of object pixels in these samples, before and after augmentation.
+    foreground_before: float
+    foreground_after: float
+
+
+def picture(sample: Sample, reader: PatchReader, scene: int, caption: str) -> Picture:
+    plan = reader.plan
+    table = np.zeros((256, 4), np.uint8)
+    for value, _, colour in mask_legend(plan.project.classes):
+        table[value] = [*bytes.fromhex(colour[1:]), 255]
+    image = scene_stretch(plan.scenes[scene], reader).rgba(sample.image, sample.mask != IGNORE)
+    return Picture(image, table[sample.mask], caption)
+
+
+@dataclass(frozen=True)
+class PatchView:
+    picture: Picture
+    #: Of the pixels, by class name and kind of ground.
+    shares: dict[str, float]
+
+
+def view_patch(plan: PatchPlan, index: int) -> PatchView:
+    with PatchReader(plan) as reader:
+        sample = patch_input(reader, index)
+        shown = picture(sample, reader, plan.patches.scene[index], "")
+    shares = np.bincount(sample.mask.ravel(), minlength=256) / sample.mask.size
+    return PatchView(shown, {name: float(shares[value]) for value, name, _ in mask_legend(plan.project.classes)})
+
+
+def thumbnail(reader: Reader, scene: Scene, col: int, row: int, size: int, *, side: int) -> Image:
+    rgba = scene_stretch(scene, reader).rgba(*reader.read(scene, col, row, size, size))
+    return cv2.resize(rgba, (side, side), interpolation=cv2.INTER_AREA)
+
+
+class Previewer:
+    """Draws from the training feed, keeping the decoded patches while the plan stays the same."""
+
+    def __init__(self) -> None:
+        self._source: tuple[PatchReader, PlanData] | None = None
+
+    def close(self) -> None:
+        if self._source:
+            self._source[0].close()
+        self._source = None
+
+    def preview(self, plan: PatchPlan, spec: AugmentSpec, *, start: int, count: int) -> AugmentPreview:
+        """The samples that training would get from position `start` on."""
+        if self._source is None or self._source[0].plan is not plan:
+            self.close()
+            reader = PatchReader(plan)
+            self._source = reader, PlanData(reader, cache_bytes=256 << 20)
+        reader, data = self._source
+        feed, rows = data.feed(spec), plan.training_rows
+        pictures, before, after = [], [], []
+        for position in range(start, start + count):
+            item = feed[position]
+            steps = [name for name, done in (("mosaic", item.mosaicked), ("paste", item.pasted)) if done]
+            scene = plan.patches.scene[rows[item.index]]
+            pictures.append(picture(item.sample, reader, scene, " + ".join(steps) or "plain"))
+            before.append(is_object(feed.load(item.index).mask).mean())
+            after.append(is_object(item.sample.mask).mean())
+        return AugmentPreview(pictures, float(np.mean(before)), float(np.mean(after)))

@@ -1,0 +1,38 @@
+"""Results in words, for the command line and the window alike."""
+
+from patchwright.progress import Exported, Trained
+from patchwright.wording import counted, duration
+
+
+def ratio(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
+
+
+def describe_training(result: Trained) -> list[str]:
+    ending = "Stopped after" if result.stopped else "Trained"
+    lines = [f"{ending} {counted(result.steps, 'step')} in {duration(result.seconds)} on {result.device}."]
+    metrics = result.metrics
+    if result.model is None:
+        return [*lines, "No model was saved."]
+    if metrics is None:
+        why = "It ended before its first validation" if result.stopped else "There is no held-out ground"
+        return [*lines, f"{why}, so the last weights are kept and there is no score."]
+    for title, scores in (("Validation", metrics.val), ("Test", metrics.test)):
+        if scores is not None:
+            classes = scores.classes[1:]
+            each = ", ".join(f"{one.name} {ratio(one.iou)}" for one in classes) if len(classes) > 1 else ""
+            lines.append(f"{title} IoU {ratio(scores.iou)}, F1 {ratio(scores.f1)}{each and f' (IoU: {each})'}.")
+    if not metrics.whole_ground:
+        lines.append("That score is from a sample of the validation ground.")
+    if not metrics.labels_complete:
+        lines.append("The labels may be incomplete: an unlabelled object that the model finds counts as an error.")
+    return lines
+
+
+def describe_splits(by_split: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {split}" for split, count in by_split.items())
+
+
+def describe_export(result: Exported, *, where: str = "") -> str:
+    patches = counted(result.patches, "patch", "patches")
+    return f"Exported {patches} ({describe_splits(result.by_split)}) to {where or result.folder} in {duration(result.seconds)}."

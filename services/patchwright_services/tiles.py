@@ -1,0 +1,63 @@
+"""Imagery as map tiles."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from patchwright.arrays import Image
+from patchwright.imagery.display import scene_stretch
+from patchwright.imagery.reader import Reader
+from patchwright.imagery.scene import Scene
+
+TILE_PX = 512
+#: Left, top, right and bottom, in a scene's own pixels.
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Tile:
+    scene: Scene
+    #: Each tile pixel covers 2**level scene pixels each way.
+    level: int
+    x: int
+    y: int
+
+    @property
+    def grid(self) -> Scene:
+        return self.scene.resampled(2**self.level)
+
+    @property
+    def window(self) -> tuple[int, int, int, int]:
+        """Column, row, width and height on the level's grid."""
+        grid, col, row = self.grid, self.x * TILE_PX, self.y * TILE_PX
+        return col, row, min(TILE_PX, grid.width - col), min(TILE_PX, grid.height - row)
+
+
+def top_level(scene: Scene) -> int:
+    """The level at which one tile holds the whole scene."""
+    return max(0, math.ceil(math.log2(max(scene.width, scene.height) / TILE_PX)))
+
+
+def level_for(scene: Scene, scene_px_per_screen_px: float) -> int:
+    return min(max(0, math.floor(math.log2(scene_px_per_screen_px) + 0.2)), top_level(scene))
+
+
+def tiles_in(scene: Scene, level: int, view: Box) -> list[Tile]:
+    """The level's tiles that the view touches, from its centre outwards."""
+    grid, span = scene.resampled(2**level), TILE_PX * 2**level
+    left, top, right, bottom = (edge / span for edge in view)
+    xs = range(max(0, math.floor(left)), min(math.ceil(right), math.ceil(grid.width / TILE_PX)))
+    ys = range(max(0, math.floor(top)), min(math.ceil(bottom), math.ceil(grid.height / TILE_PX)))
+    centre = (left + right - 1) / 2, (top + bottom - 1) / 2
+    return sorted((Tile(scene, level, x, y) for x in xs for y in ys), key=lambda t: math.dist((t.x, t.y), centre))
+
+
+def render_tile(tile: Tile, reader: Reader) -> Image:
+    """(height, width, 4) premultiplied RGBA. Coarse levels average four picked pixels, which is quick and calm."""
+    col, row, width, height = tile.window
+    grid, detail = (tile.scene, 1) if not tile.level else (tile.scene.resampled(2 ** (tile.level - 1)), 2)
+    image, valid = reader.read(grid, col * detail, row * detail, width * detail, height * detail, nearest=True)
+    rgba = scene_stretch(tile.scene, reader).rgba(image, valid)
+    return np.asarray(cv2.resize(rgba, (width, height), interpolation=cv2.INTER_AREA))

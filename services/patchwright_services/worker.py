@@ -1,0 +1,71 @@
+"""What runs in a job's child process."""
+
+import faulthandler
+import os
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import patchwright as pw
+from patchwright.progress import Cancel, Event, Failed, OnEvent, Progress
+from patchwright.project_file import Settings
+
+
+@dataclass(frozen=True)
+class TrainRequest:
+    project: Path
+    settings: Settings
+
+    def run(self, plan: "pw.PatchPlan", on_event: OnEvent, cancel: Cancel) -> None:
+        on_event(Progress("Loading PyTorch"))
+        pw.train(plan, self.settings.training, self.settings.augment, on_event=on_event, cancel=cancel)
+
+
+@dataclass(frozen=True)
+class ExportRequest:
+    project: Path
+    settings: Settings
+    folder: Path
+
+    def run(self, plan: "pw.PatchPlan", on_event: OnEvent, cancel: Cancel) -> None:
+        pw.export_patches(plan, self.folder, on_event=on_event, cancel=cancel)
+
+
+Request = TrainRequest | ExportRequest
+
+
+def work(request: Request, parent: Connection, log: Path) -> None:
+    """Plan again, which gives the plan that the window shows, and do the job.
+
+    Any message from the parent is a request to stop. So is its death, which closes the pipe.
+    """
+
+    def cancel() -> bool:
+        try:
+            return parent.poll()
+        except OSError:
+            return True
+
+    def send(event: Event) -> None:
+        with suppress(OSError):
+            parent.send(event)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is the parent's to answer.
+    if sys.platform != "win32":
+        os.nice(5)  # The map comes first when they compete for a core.
+    with log.open("a", encoding="utf-8", buffering=1) as file:
+        for stream in (1, 2):
+            os.dup2(file.fileno(), stream)
+        faulthandler.enable(2)
+        try:
+            send(Progress("Planning"))
+            request.run(pw.plan_patches(pw.Project(request.project), request.settings.sampling), send, cancel)
+        except pw.PatchwrightError as error:
+            send(Failed(str(error), cancelled=isinstance(error, pw.Cancelled)))
+        except Exception:
+            traceback.print_exc(file=file)
+            sys.exit(1)

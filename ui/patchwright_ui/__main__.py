@@ -1,0 +1,4 @@
+from patchwright_ui.cli import main
+
+if __name__ == "__main__":
+    main()

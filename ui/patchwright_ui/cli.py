@@ -1,0 +1,190 @@
+"""The command line: parse, call, print."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import patchwright as pw
+from patchwright.progress import EVENT_JSON, Exported, Trained
+from patchwright.wording import counted, length
+from patchwright_services.demo import demo_project
+from patchwright_services.reports import describe_export, describe_splits, describe_training
+from patchwright_ui.console import interruptible, print_json, reporting, tell
+from patchwright_ui.options import (
+    AUGMENT_OPTIONS,
+    PLAN_OPTIONS,
+    TRAIN_OPTIONS,
+    Json,
+    ProjectFolder,
+    parse_bands,
+    with_options,
+)
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+Paths = list[Path] | None
+
+
+class Format(StrEnum):
+    geotiff = "geotiff"
+
+
+def _open_window(project: Path | None) -> None:
+    from patchwright_ui.qt.application import run  # Only the window pays for loading Qt.
+
+    raise typer.Exit(run(project))
+
+
+def _plan(project: Path, options: dict[str, Any]) -> "pw.PatchPlan":
+    opened = pw.Project(project)
+    return pw.plan_patches(opened, opened.settings.sampling.overridden(options))
+
+
+def _print_result(result: Trained | Exported, lines: list[str], *, as_json: bool) -> None:
+    if as_json:
+        print_json(EVENT_JSON.dump_python(result, mode="json", exclude={"kind"}))
+    else:
+        print("\n".join(lines))
+
+
+@app.callback(invoke_without_command=True)
+def _root(context: typer.Context) -> None:
+    """See which patches a model will learn from, tune them, train, and export. With no command, open the window."""
+    if context.invoked_subcommand is None:
+        _open_window(None)
+
+
+@app.command()
+def gui(project: Annotated[Path | None, typer.Argument(help="A project to open.")] = None) -> None:
+    """Open the window."""
+    _open_window(project)
+
+
+@app.command()
+def demo(
+    project: Annotated[Path | None, typer.Argument(help="Where to put it; by default, with your user data.")] = None,
+    no_window: Annotated[bool, typer.Option("--no-window", help="Only generate it.")] = False,
+) -> None:
+    """Generate a sample project and open it."""
+    with reporting() as on_event:
+        made = demo_project(project, on_event=on_event)
+    print(f"The demo project is in {made.folder}. Its imagery and labels are generated and show no real place.")
+    if not no_window:
+        _open_window(made.folder)
+
+
+@app.command()
+def new(
+    project: ProjectFolder,
+    images: Annotated[list[Path], typer.Option(help="An image file or a folder of them. May repeat.")],
+    labels: Annotated[Paths, typer.Option(help="A polygon file in any CRS, or a folder. May repeat.")] = None,
+    class_field: Annotated[str | None, typer.Option(help="The field that holds each polygon's class.")] = None,
+    complete: Annotated[
+        list[str] | None, typer.Option(metavar="PATH|all", help="Polygons around fully labelled ground, or all.")
+    ] = None,
+    layer: Annotated[str | None, typer.Option(help="The layer to read, where a label file has several.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="The encoding of a Shapefile that names none.")] = None,
+    bands: Annotated[str | None, typer.Option(metavar="4,3,2", help="The bands to use, counted from 1.")] = None,
+    nodata: Annotated[float | None, typer.Option(help="A value that is nodata where all bands have it.")] = None,
+) -> None:
+    """Create a project from imagery and labels."""
+    with reporting() as on_event:
+        made = pw.Project.create(
+            project,
+            images=images,
+            labels=labels or (),
+            complete="all" if complete and "all" in complete else complete or (),
+            class_field=class_field,
+            layer=layer,
+            encoding=encoding,
+            bands=parse_bands(bands),
+            nodata=nodata,
+            on_event=on_event,
+        )
+    print(f"Created {made.folder} with {counted(len(made.scenes), 'scene')} and {counted(len(made.labels), 'label')}.")
+
+
+@app.command()
+def info(project: ProjectFolder, as_json: Json = False) -> None:
+    """List a project's scenes and classes."""
+    facts = pw.Project(project).info()
+    if as_json:
+        print_json(facts)
+        return
+    print(f"{facts['folder']}{' (generated)' if facts['generated'] else ''}")
+    print(counted(len(facts["scenes"]), "scene"))
+    for scene in facts["scenes"]:
+        grid = f"{scene['width']:,} x {scene['height']:,} px of {length(scene['pixel_size_m'])}"
+        print(f"  {scene['path']}: {grid}, {counted(scene['bands'], 'band')} of {scene['dtype']}, {scene['crs']}")
+    print(counted(facts["objects"], "object"))
+    for one in facts["classes"]:
+        print(f"  {one['name']} (value {one['value']}): {one['objects']:,}")
+
+
+@app.command()
+@with_options(PLAN_OPTIONS)
+def plan(
+    project: ProjectFolder,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.gpkg", help="Write the plan as map layers.")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Place the patches and count them."""
+    planned = _plan(project, options)
+    if out is not None:
+        pw.export_plan(planned, out)
+    counts, notices = planned.summary(), pw.plan_notices(planned)
+    for notice in notices:
+        tell(notice)
+    if as_json:
+        print_json(counts | {"notices": notices})
+        return
+    print(f"{counted(len(planned), 'patch', 'patches')}: {describe_splits(planned.by_split)}")
+    if planned.spec.strategy == "object":
+        print("  {object_patches:,} on objects, {background_patches:,} on background".format_map(counts))
+    shown = "{objects_whole:,} whole in a patch, {objects_cut:,} cut, {objects_missed:,} missed".format_map(counts)
+    print(f"{counted(len(planned.project.labels), 'object')}: {shown}")
+
+
+@app.command()
+@with_options(PLAN_OPTIONS)
+def export(
+    project: ProjectFolder,
+    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    _format: Annotated[Format, typer.Option("--format", help="The format of images and masks.")] = Format.geotiff,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Write image and mask pairs by split, with a manifest."""
+    planned = _plan(project, options)
+    with reporting() as on_event, interruptible() as cancel:
+        result = pw.export_patches(planned, folder, on_event=on_event, cancel=cancel)
+    for notice in pw.plan_notices(planned):
+        tell(notice)
+    _print_result(result, [describe_export(result)], as_json=as_json)
+
+
+@app.command()
+@with_options(PLAN_OPTIONS, AUGMENT_OPTIONS, TRAIN_OPTIONS)
+def train(project: ProjectFolder, as_json: Json = False, **options: Any) -> None:
+    """Train a U-Net on the plan's patches. Ctrl+C stops it and keeps the best model."""
+    planned = _plan(project, options)
+    settings = planned.project.settings
+    spec, augment = settings.training.overridden(options), settings.augment.overridden(options)
+    planned.require_training_patches()  # Before the seconds that loading torch takes.
+    with reporting() as on_event, interruptible() as cancel:
+        result = pw.train(planned, spec, augment, on_event=on_event, cancel=cancel)
+    lines = describe_training(result) + ([f"Model: {result.model}"] if result.model else [])
+    _print_result(result, lines, as_json=as_json)
+
+
+def main() -> None:
+    os.environ.setdefault("GDAL_CACHEMAX", "256")  # Megabytes; GDAL's own default is 5% of the memory.
+    try:
+        app(prog_name="patchwright")
+    except pw.PatchwrightError as error:
+        tell(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,72 @@
+"""What the command line prints. Results go to standard output; progress and notices to standard error."""
+
+import json
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, TextColumn
+from rich.progress import Progress as Bars
+
+from patchwright.progress import Cancel, Epoch, Event, Notice, OnEvent, Progress, Started, Step
+from patchwright.wording import counted, duration
+from patchwright_services.reports import ratio
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def tell(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def reporting() -> Iterator[OnEvent]:
+    """Prints events as lines, under which a terminal also gets a progress bar."""
+    console = Console(stderr=True)
+    columns = BarColumn(), TextColumn("{task.description}", markup=False)
+    bars = Bars(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
+    task, steps = bars.add_task("", total=None), 0
+
+    def show(event: Event) -> None:
+        nonlocal steps
+        match event:
+            case Progress():
+                bars.update(task, description=event.task, completed=event.done, total=event.total or None)
+            case Notice():
+                tell(event.text)
+            case Started():
+                steps = event.steps
+                tell(f"Training on {event.device}: {counted(steps, 'step')} over {event.patches:,} patches.")
+            case Step():
+                left = "" if event.seconds_left is None else f", {duration(event.seconds_left)} left"
+                text = f"step {event.step:,} of {steps:,}, loss {event.loss:.3f}{left}"
+                bars.update(task, description=text, completed=event.step, total=steps)
+            case Epoch():
+                best = " (best so far)" if event.best else ""
+                tell(f"Step {event.step:,}: validation loss {event.loss:.3f}, IoU {ratio(event.iou)}{best}")
+
+    with bars:
+        yield show
+
+
+@contextmanager
+def interruptible() -> Iterator[Cancel]:
+    """The first Ctrl+C asks the work to end in good order; the second interrupts it."""
+    asked = threading.Event()
+
+    def ask(*_: object) -> None:
+        asked.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    before = {number: signal.signal(number, ask) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield asked.is_set
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,45 @@
+"""Starting the window."""
+
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from patchwright.errors import PatchwrightError
+from patchwright_ui.qt.dialogs.messages import show_error, show_message
+from patchwright_ui.qt.theme import apply_theme
+from patchwright_ui.qt.window import MainWindow
+
+
+def run(project: Path | None = None) -> int:
+    # A paint takes Python's lock many times, and would wait 5 ms for each while a plan is being made.
+    sys.setswitchinterval(0.0005)
+    application = QApplication(["patchwright"], applicationName="Patchwright")
+    apply_theme(application)
+    window = MainWindow()
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        sys.__excepthook__(kind, error, trace)
+        if window.findChildren(QMessageBox):  # A fault in a paint would otherwise open boxes without end.
+            return
+        if isinstance(error, PatchwrightError):
+            show_error(window, error)
+        else:
+            text = f"Something unexpected went wrong: {error}\n\nThe project on disk is unharmed."
+            show_message(window, text, "".join(traceback.format_exception(error)))
+
+    sys.excepthook = report
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.shut_down))
+    heartbeat = QTimer(window)  # Python handles a signal only when some Python code runs.
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start(250)
+    window.resize(QSize(1600, 960).boundedTo(window.screen().availableSize()))
+    window.show()
+    if project is not None:
+        window.open_project(project)
+    return application.exec()

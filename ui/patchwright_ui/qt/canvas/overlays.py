@@ -1,0 +1,274 @@
+"""The overlays: what each draws, and how the legend shows it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+import shapely
+from PySide6.QtGui import QColor
+
+from patchwright.arrays import Bools, Floats, Ints
+from patchwright.geometry import boxes, parts_of
+from patchwright.labels.placed import PlacedLabels
+from patchwright.sampling.background import buffer_px
+from patchwright.sampling.coverage import STATUSES
+from patchwright.sampling.ground import members
+from patchwright.sampling.plan import PatchPlan
+from patchwright.sampling.spec import BACKGROUND_PATCH, TRAIN
+from patchwright_ui.qt.canvas.sketch import Ink, Sketch
+from patchwright_ui.qt.theme import SPLIT_COLOURS, SPLIT_NAMES
+
+#: Whole, cut, too large and missed.
+STATUS_COLOURS = ("#2ec4a0", "#ffb000", "#8f7bff", "#ff3b3b")
+#: Viridis, for pixels in 1, 2, 3 to 4, 5 to 8, and more patches.
+_HEAT = (("1 patch", "#482878"), ("2", "#31688e"), ("3–4", "#1f9e89"), ("5–8", "#6ece58"), ("9 or more", "#fde725"))
+_CYAN = "#2ee6ff"
+_FOOTPRINT, _BACKGROUND, _VETO = Ink("#ffffff"), Ink(_CYAN, 0.16, 1.4), Ink("#ff3b3b", 0.15, 1.4, dashed=True)
+_CENTROID, _CLUSTER, _CANDIDATE = Ink("#e5383b"), Ink("#ff4fd8", width=1.6), Ink(_CYAN)
+_COMPLETE, _BUFFER = Ink("#7dff8a", 0.06, 2, dashed=True), Ink("#ff6a3d", 0.3, 0)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One scene of a plan."""
+
+    plan: PatchPlan
+    scene: int
+
+    @property
+    def labels(self) -> PlacedLabels:
+        return self.plan.layout.placed[self.scene]
+
+    def here(self, grounds: Ints) -> Bools:
+        return np.asarray((self.plan.layout.ground_scene == self.scene)[grounds])
+
+    @cached_property
+    def anchors(self) -> Bools:
+        return self.here(self.plan.layout.pieces.ground[self.plan.anchors.piece])
+
+    def windows(self, *, background: bool) -> Ints:
+        patches = self.plan.patches
+        return self.plan.bounds[(patches.scene == self.scene) & ((patches.kind == BACKGROUND_PATCH) == background)]
+
+
+#: A name, a colour and a count, listed under an overlay.
+Entry = tuple[str, str, int | None]
+
+
+@dataclass(frozen=True)
+class Overlay:
+    key: str
+    title: str
+    tip: str
+    draw: Callable[[Sketch, Subject], None]
+    #: Draws the legend's symbol into a view from 0 to 18 each way.
+    symbol: Callable[[Sketch], None]
+    #: How many the whole project has.
+    count: Callable[[PatchPlan], int | None] = lambda _: None
+    entries: Callable[[PatchPlan], Sequence[Entry]] = lambda _: ()
+    shown: bool = True
+    #: Only the object-centric strategy uses it.
+    object_only: bool = False
+    #: No slider changes it, so it is drawn apart from those that they do.
+    still: bool = False
+
+
+def _coloured(sketch: Sketch, labels: PlacedLabels, keys: Ints, inks: dict[int, Ink]) -> None:
+    near = np.flatnonzero(sketch.sees(labels.bounds))
+    for key, rows in members(keys[near]):
+        sketch.polygons(labels.pixels[near[rows]], inks[key], labels.bounds[near[rows]])
+
+
+def _polygons(sketch: Sketch, subject: Subject) -> None:
+    inks = {one.value: Ink(one.colour, 0.22, 1.4) for one in subject.plan.project.classes}
+    _coloured(sketch, subject.labels, subject.labels.values, inks)
+
+
+def _coverage(sketch: Sketch, subject: Subject) -> None:
+    inks = {status: Ink(colour, 0.6, 1.4) for status, colour in enumerate(STATUS_COLOURS)}
+    _coloured(sketch, subject.labels, subject.plan.coverage.status[subject.labels.rows], inks)
+
+
+def _split(sketch: Sketch, subject: Subject) -> None:
+    for ground in subject.plan.grounds:
+        if ground.scene == subject.scene:
+            colour = SPLIT_COLOURS[ground.split]
+            # Set in a little, so that two splits that meet both show their colour.
+            inner = parts_of(ground.shape.buffer(-2 / sketch.zoom.max(), join_style="mitre"))
+            sketch.polygons(inner, Ink(colour, 0 if ground.split == TRAIN else 0.12, 2.6))
+            seen = shapely.get_coordinates(shapely.clip_by_rect(ground.shape, *sketch.view))
+            if len(seen) and np.ptp(seen[:, 0]) * sketch.zoom[0] > 70:
+                sketch.tag(tuple(seen[np.argmin(seen.sum(axis=1))]), SPLIT_NAMES[ground.split], colour)
+
+
+def _buffer(sketch: Sketch, subject: Subject) -> None:
+    """Where a background patch may not be centred, from the distance to the labels as drawn on a coarse grid."""
+    if subject.plan.project.has_complete_areas:
+        return
+    reach = buffer_px(subject.plan.spec.patch_size_px)
+    cell = max(2 / sketch.zoom.max(), reach / 200)
+    corner = np.array(sketch.view[:2]) - reach
+    columns, rows = np.ceil((np.array(sketch.view[2:]) + reach - corner) / cell).astype(int).tolist()
+    area = (corner[0], corner[1], corner[0] + columns * cell, corner[1] + rows * cell)
+    scratch = Sketch(area, columns, rows)
+    scratch.polygons(subject.labels.pixels, Ink("#ffffff", 1, 0), subject.labels.bounds)
+    free = np.frombuffer(scratch.finish().constBits(), np.uint32).reshape(rows, columns) == 0
+    near = cv2.distanceTransform(free.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * cell <= reach
+    sketch.raster(near, [QColor(0, 0, 0, 0), _BUFFER.shade(_BUFFER.fill)], area)
+
+
+def _heat(sketch: Sketch, subject: Subject) -> None:
+    cover = sketch.cover(subject.plan.bounds[subject.plan.patches.scene == subject.scene])
+    levels = np.array([0, 1, 2, 3, 3, 4, 4, 4, 4, 5], np.uint8)[np.minimum(cover, 9).astype(np.uint8)]
+    sketch.raster(levels, [QColor(0, 0, 0, 0), *(Ink(colour).shade(0.68) for _, colour in _HEAT)])
+
+
+def _centroids(sketch: Sketch, subject: Subject) -> None:
+    anchors = subject.plan.anchors
+    sketch.markers(anchors.xy[subject.anchors & (anchors.number > 0)], Ink("#202020"), "dot", 2.4)
+    sketch.markers(anchors.xy[subject.anchors & (anchors.number == 0)], _CENTROID, "dot", 3)
+
+
+def _clusters(sketch: Sketch, subject: Subject) -> None:
+    plan = subject.plan
+    merged = (plan.clusters.members > 1) & subject.here(plan.clusters.ground)
+    linked = merged[plan.anchor_cluster]
+    sketch.lines(np.hstack([plan.clusters.xy[plan.anchor_cluster[linked]], plan.anchors.xy[linked]]), _CLUSTER)
+    sketch.markers(plan.clusters.xy[merged], _CLUSTER, "diamond", 5)
+
+
+def _candidates(sketch: Sketch, subject: Subject) -> None:
+    plan = subject.plan
+    origins = plan.candidates.origin[subject.here(plan.candidates.ground) & ~plan.vetoed]
+    sketch.markers(origins + plan.spec.patch_size_px / 2, _CANDIDATE, "cross", 3)
+
+
+def _background(sketch: Sketch, subject: Subject) -> None:
+    plan, scene = subject.plan, subject.labels.scene
+    near = plan.vetoes[shapely.intersects(plan.vetoes, scene.footprint(plan.project.crs))]
+    sketch.polygons(scene.to_pixels(near, plan.project.crs), _VETO)
+    sketch.rectangles(subject.windows(background=True), _BACKGROUND)
+
+
+def square(ink: Ink) -> Callable[[Sketch], None]:
+    return lambda sketch: sketch.polygons(boxes(np.array([[3.5, 3.5, 14.5, 14.5]])), ink)
+
+
+def _cluster_symbol(sketch: Sketch) -> None:
+    sketch.lines(np.array([[1.0, 14, 17, 4]]), _CLUSTER)
+    sketch.markers(_MIDDLE, _CLUSTER, "diamond", 5)
+
+
+def _tally(values: Ints, length: int) -> list[int]:
+    return list(np.bincount(values, minlength=length).tolist())
+
+
+def _background_count(plan: PatchPlan) -> int:
+    return int(np.count_nonzero(plan.patches.kind == BACKGROUND_PATCH))
+
+
+_MIDDLE: Floats = np.array([[9.0, 9.0]])
+#: As the legend lists them; the first is drawn on top.
+OVERLAYS = (
+    Overlay(
+        "clusters",
+        "Merged clusters",
+        "Anchors closer than d_min, linked to the centre of the patch that they share.",
+        _clusters,
+        _cluster_symbol,
+        lambda plan: int(np.count_nonzero(plan.clusters.members > 1)),
+        object_only=True,
+    ),
+    Overlay(
+        "centroids",
+        "Centroids",
+        "Each object's anchor. Dark dots follow the outline of an object larger than a patch.",
+        _centroids,
+        lambda sketch: sketch.markers(_MIDDLE, _CENTROID, "dot", 3.5),
+        lambda plan: int(np.count_nonzero(plan.anchors.number == 0)),
+        object_only=True,
+    ),
+    Overlay(
+        "footprints",
+        "Patch footprints",
+        "The patches that the strategy places, apart from chosen background.",
+        lambda sketch, subject: sketch.rectangles(subject.windows(background=False), _FOOTPRINT),
+        square(_FOOTPRINT),
+        lambda plan: len(plan) - _background_count(plan),
+    ),
+    Overlay(
+        "background",
+        "Background patches",
+        "Chosen evenly across kinds of ground. Vetoed ones are dashed red.",
+        _background,
+        square(_BACKGROUND),
+        _background_count,
+        object_only=True,
+    ),
+    Overlay(
+        "candidates",
+        "Background candidates",
+        "The centres of all windows that could serve as background.",
+        _candidates,
+        lambda sketch: sketch.markers(_MIDDLE, _CANDIDATE, "cross", 4),
+        lambda plan: int(np.count_nonzero(~plan.vetoed)),
+        object_only=True,
+    ),
+    Overlay(
+        "coverage",
+        "Object coverage",
+        "Whether one patch holds all of each object.",
+        _coverage,
+        square(Ink(STATUS_COLOURS[0], 0.6)),
+        shown=False,
+        entries=lambda plan: list(zip(STATUSES, STATUS_COLOURS, _tally(plan.coverage.status, 4), strict=True)),
+    ),
+    Overlay(
+        "heat",
+        "Heat map",
+        "How many patches hold each pixel.",
+        _heat,
+        square(Ink(_HEAT[2][1], 0.9)),
+        shown=False,
+        entries=lambda _: [(*level, None) for level in _HEAT],
+    ),
+    Overlay(
+        "buffer",
+        "Background buffer",
+        "No background patch is centred this close to a label. Complete areas need no buffer.",
+        _buffer,
+        square(Ink(_BUFFER.colour, 0.6, 0)),
+        shown=False,
+        object_only=True,
+    ),
+    Overlay(
+        "polygons",
+        "Polygons",
+        "The labels, by class.",
+        _polygons,
+        square(Ink("#ffd23f", 0.3, 1.4)),
+        lambda plan: len(plan.project.labels),
+        still=True,
+        entries=lambda plan: [(c.name, c.colour, plan.project.labels.count(c.value)) for c in plan.project.classes],
+    ),
+    Overlay(
+        "complete",
+        "Complete areas",
+        "Ground marked as fully labelled: what has no polygon there is background.",
+        lambda sketch, subject: sketch.polygons(parts_of(subject.labels.complete), _COMPLETE),
+        square(_COMPLETE),
+        lambda plan: len(parts_of(plan.project.complete)),
+        still=True,
+    ),
+    Overlay(
+        "split",
+        "Split",
+        "Ground for training, validation and test, with the number of patches on each.",
+        _split,
+        square(Ink(SPLIT_COLOURS[1], 0.2, 2)),
+        still=True,
+        entries=lambda plan: list(zip(SPLIT_NAMES, SPLIT_COLOURS, _tally(plan.patches.split, 3), strict=True)),
+    ),
+)

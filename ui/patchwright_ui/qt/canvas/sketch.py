@@ -1,0 +1,202 @@
+"""Drawing arrays of shapes into an image, in any thread. The more there are in view, the plainer they get."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+import pyqtgraph as pg
+import shapely
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
+
+from patchwright.arrays import Bools, Floats, Image, Ints, Shapes
+from patchwright.geometry import polygon_parts
+from patchwright_services.tiles import Box
+
+_HALO = QColor(0, 0, 0, 150)
+#: Up to `_FEW` shapes get halos and wide smooth lines; past `_MANY`, they become dots or a density.
+_FEW, _MANY = 400, 3000
+_MOST_VERTICES = 60_000
+Marker = Literal["dot", "diamond", "cross"]
+
+
+@dataclass(frozen=True)
+class Ink:
+    colour: str
+    #: The opacity of the inside, from 0 to 1.
+    fill: float = 0.0
+    width: float = 1.0
+    dashed: bool = False
+
+    def shade(self, opacity: float) -> QColor:
+        colour = QColor(self.colour)
+        colour.setAlphaF(opacity)
+        return colour
+
+
+class Sketch:
+    """A transparent image of a view. Coordinates are the view's; sizes of lines and markers are screen points."""
+
+    def __init__(self, view: Box, width: int, height: int, pixel_ratio: float = 1) -> None:
+        self.view, self.size, self._ratio = view, np.array([width, height]), pixel_ratio
+        self._corner = np.array(view[:2])
+        #: Screen points per unit of the view, along x and y.
+        self.zoom = self.size / (np.array(view[2:]) - self._corner)
+        self.image = QImage(round(width * pixel_ratio), round(height * pixel_ratio), _FORMAT)
+        self.image.setDevicePixelRatio(pixel_ratio)
+        self.image.fill(0)
+        self._painter = QPainter(self.image)
+
+    def finish(self) -> QImage:
+        self._painter.end()
+        return self.image
+
+    def _on_screen(self, coordinates: Floats | Ints) -> Floats:
+        """Rows of x, y or of x, y, x, y."""
+        pairs = coordinates.shape[1] // 2
+        return np.asarray((coordinates - np.tile(self._corner, pairs)) * np.tile(self.zoom, pairs))
+
+    def sees(self, bounds: Floats | Ints, margin: float = 8) -> Bools:
+        """Which of (n, 4) boxes or (n, 2) points are in view."""
+        left, top, right, bottom = self._around(margin)
+        return (bounds[:, -2] >= left) & (bounds[:, 0] <= right) & (bounds[:, -1] >= top) & (bounds[:, 1] <= bottom)
+
+    def _around(self, margin: float) -> Floats:
+        return np.asarray(self.view + np.array([-1, -1, 1, 1]) * np.tile(margin / self.zoom, 2))
+
+    def _stroke(self, path: QPainterPath, ink: Ink, *, fine: bool, smooth: bool = True) -> None:
+        painter = self._painter
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
+        if fine:
+            painter.strokePath(path, QPen(_HALO, ink.width + 1.6))
+        pen = QPen(QColor(ink.colour), ink.width if fine else 0)
+        pen.setStyle(Qt.PenStyle.DashLine if ink.dashed else Qt.PenStyle.SolidLine)
+        pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
+        painter.strokePath(path, pen)
+
+    def lines(self, segments: Floats, ink: Ink) -> None:
+        """(n, 4) rows of start and end."""
+        points = self._on_screen(segments[self.sees(segments[:, :2], 500)])
+        points = points[np.abs(points[:, :2] - points[:, 2:]).max(axis=1) > 2][: 4 * _MANY].reshape(-1, 2)
+        self._stroke(_path(points, np.arange(len(points)) // 2), ink, fine=len(points) < 2 * _FEW)
+
+    def rectangles(self, bounds: Floats | Ints, ink: Ink) -> None:
+        bounds = bounds[self.sees(bounds)]
+        if len(bounds) > _MANY:
+            shades = [ink.shade(opacity) for opacity in (0, 0.22, 0.34, 0.46, 0.58)]
+            self.raster(np.minimum(self.cover(bounds), 4), shades)
+            return
+        edges = np.clip(np.round(self._on_screen(bounds)), -10, np.tile(self.size + 10, 2))
+        if ink.fill:
+            for left, top, right, bottom in edges.tolist():
+                self._painter.fillRect(QRectF(left, top, right - left, bottom - top), ink.shade(ink.fill))
+        corners = edges[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2)
+        path = _path(corners, np.arange(len(corners)) // 5)
+        self._stroke(path, ink, fine=len(bounds) < _FEW and ink.width > 1, smooth=False)
+
+    def cover(self, bounds: Floats | Ints, cell: int = 2) -> Image:
+        """How many of the boxes lie over each cell of the screen, by summing their corners."""
+        columns, rows = self.size // cell
+        edges = self._on_screen(bounds[self.sees(bounds, 0)]) * np.tile([columns, rows] / self.size, 2)
+        edges = np.rint(edges)
+        edges[:, 2:] = np.maximum(edges[:, 2:], edges[:, :2] + 1)
+        left, top, right, bottom = np.clip(edges, 0, [columns, rows] * 2).astype(np.int64).T
+        stride, cells = columns + 1, (columns + 1) * (rows + 1)
+        steps = np.bincount(np.concatenate([top * stride + left, bottom * stride + right]), minlength=cells)
+        steps -= np.bincount(np.concatenate([top * stride + right, bottom * stride + left]), minlength=cells)
+        return cv2.integral(steps.reshape(rows + 1, stride).astype(np.float32))[1:-1, 1:-1]
+
+    def raster(self, levels: Image, colours: Sequence[QColor], area: Box | None = None) -> None:
+        """Stretch an array of indices into `colours` over an area of the view, or all of it."""
+        indices = np.ascontiguousarray(levels, np.uint8)
+        image = QImage(indices.data, indices.shape[1], len(indices), indices.shape[1], QImage.Format.Format_Indexed8)
+        image.setColorTable([colour.rgba() for colour in colours])
+        left, top, right, bottom = self._on_screen(np.array([area or self.view]))[0].tolist()
+        self._painter.drawImage(QRectF(left, top, right - left, bottom - top), image.convertToFormat(_FORMAT))
+
+    def _specks(self, xy: Floats, colour: QColor) -> None:
+        """Each point as a cell of two by two screen points, at a cost that hardly depends on their number."""
+        columns, rows = self.size // 2
+        x, y = (self._on_screen(xy[self.sees(xy, 0)]) * ([columns, rows] / self.size)).astype(np.int64).T
+        cells = np.zeros((rows + 1, columns + 1), np.uint8)
+        cells[y, x] = 1
+        self.raster(cells[:-1, :-1], [QColor(0, 0, 0, 0), colour])
+
+    def markers(self, xy: Floats, ink: Ink, marker: Marker, radius: float) -> None:
+        xy = xy[self.sees(xy)]
+        if len(xy) > _MANY:
+            self._specks(xy, ink.shade(0.8))
+            return
+        sprite = _sprite(ink, marker, radius * (1 if len(xy) < _FEW else 0.65), self._ratio)
+        for x, y in (self._on_screen(xy) - sprite.width() / self._ratio / 2).tolist():
+            self._painter.drawImage(QPointF(x, y), sprite)
+
+    def polygons(self, shapes: Shapes, ink: Ink, bounds: Floats | None = None) -> None:
+        bounds = shapely.bounds(shapes).reshape(-1, 4) if bounds is None else bounds
+        rows = np.flatnonzero(self.sees(bounds))
+        bounds = bounds[rows]
+        extent = np.maximum((bounds[:, 2] - bounds[:, 0]) * self.zoom[0], (bounds[:, 3] - bounds[:, 1]) * self.zoom[1])
+        drawn = extent > (3 if np.count_nonzero(extent > 3) < 4 * _MANY else 10)
+        if not drawn.all():
+            self._specks((bounds[~drawn, :2] + bounds[~drawn, 2:]) / 2, ink.shade(0.9))
+        shapes, extent = shapes[rows[drawn]], extent[drawn]
+        huge = extent > 2 * self.size.max()  # Qt dashes and fills all of an outline, in view or not.
+        shapes[huge] = shapely.clip_by_rect(shapes[huge], *self._around(20))
+        if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES:
+            shapes = shapely.simplify(shapes, 0.6 / self.zoom.max(), preserve_topology=False)
+        # Qt's filling slows with the square of a path's size, and holds Python's lock meanwhile.
+        for start in range(0, len(shapes), 200):
+            parts = shapely.orient_polygons(polygon_parts(shapes[start : start + 200])[0])
+            xy, ring = shapely.get_coordinates(shapely.get_rings(parts), return_index=True)
+            path = _path(self._on_screen(xy), ring)
+            if ink.fill and len(shapes) < _MANY:
+                path.setFillRule(Qt.FillRule.WindingFill)
+                self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+                self._painter.fillPath(path, ink.shade(ink.fill))
+            if ink.width:
+                self._stroke(path, ink, fine=len(shapes) < _FEW)
+
+    def tag(self, xy: tuple[float, float], text: str, colour: str) -> None:
+        """A name on a coloured plate whose top-left corner is at a point."""
+        painter = self._painter
+        x, y = self._on_screen(np.array([xy]))[0].tolist()
+        plate = QRectF(x, y, painter.fontMetrics().horizontalAdvance(text) + 12, painter.fontMetrics().height() + 4)
+        painter.fillRect(plate, QColor(colour))
+        painter.setPen(QColor("#08111f"))
+        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
+
+
+_FORMAT = QImage.Format.Format_ARGB32_Premultiplied
+
+
+def _path(xy: Floats, line: Ints) -> QPainterPath:
+    """Points with the same `line` number are joined."""
+    joined = np.append(line[1:] == line[:-1], False)
+    path: QPainterPath = pg.arrayToQPath(xy[:, 0], xy[:, 1], joined, finiteCheck=False) if len(xy) else QPainterPath()
+    return path
+
+
+def _sprite(ink: Ink, marker: Marker, radius: float, pixel_ratio: float) -> QImage:
+    side = round((2 * radius + 5) * pixel_ratio)
+    sprite = QImage(side, side, _FORMAT)
+    sprite.setDevicePixelRatio(pixel_ratio)
+    sprite.fill(0)
+    path = QPainterPath()
+    tips = [QPointF(-radius, 0), QPointF(0, -radius), QPointF(radius, 0), QPointF(0, radius)]
+    if marker == "dot":
+        path.addEllipse(QPointF(), radius, radius)
+    elif marker == "diamond":
+        path.addPolygon(QPolygonF([*tips, tips[0]]))
+    else:
+        for start, end in (tips[::2], tips[1::2]):
+            path.moveTo(start)
+            path.lineTo(end)
+    with QPainter(sprite) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(side / pixel_ratio / 2, side / pixel_ratio / 2)
+        painter.strokePath(path, QPen(_HALO, 2.8))
+        painter.fillPath(path, QColor(ink.colour))
+        painter.strokePath(path, QPen(QColor(ink.colour), 1.2) if marker == "cross" else QPen(QColor("white"), 0.9))
+    return sprite

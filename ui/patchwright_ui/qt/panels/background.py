@@ -1,0 +1,145 @@
+"""The gallery of chosen background patches, where one key vetoes a patch that hides an unlabelled object."""
+
+from functools import partial
+
+import numpy as np
+from cachetools import LRUCache
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QImage, QKeySequence, QPixmap, QShortcut
+from PySide6.QtWidgets import QListView
+
+from patchwright.arrays import Ints
+from patchwright.imagery.reader import Reader
+from patchwright.imagery.scene import Scene
+from patchwright.sampling.choices import undo_veto, veto_background
+from patchwright.sampling.plan import PatchPlan
+from patchwright.sampling.spec import BACKGROUND_PATCH
+from patchwright.wording import counted
+from patchwright_services.previews import thumbnail
+from patchwright_ui.qt.lane import Lane
+from patchwright_ui.qt.session import Session
+from patchwright_ui.qt.theme import SPLIT_NAMES
+from patchwright_ui.qt.widgets.basics import button, column, label, plain_tip, row, to_qimage
+from patchwright_ui.qt.widgets.lazy import LazyWidget
+
+_SIDE = 112
+Index = QModelIndex | QPersistentModelIndex
+#: A scene, and a window's column, row and size.
+Place = tuple[Scene, int, int, int]
+
+
+class _Gallery(QAbstractListModel):
+    """Thumbnails are read when the view first asks for them."""
+
+    def __init__(self, lane: Lane, parent: QObject) -> None:
+        super().__init__(parent)
+        self.reader = Reader()
+        self.plan: PatchPlan | None = None
+        self.rows: Ints = np.empty(0, np.int64)
+        self._lane = lane
+        self._thumbnails: LRUCache[Place, QPixmap] = LRUCache(600)
+        self._blank = QPixmap(_SIDE, _SIDE)
+        self._blank.fill(Qt.GlobalColor.transparent)
+
+    def show(self, plan: PatchPlan | None) -> None:
+        rows = np.empty(0, np.int64) if plan is None else np.flatnonzero(plan.patches.kind == BACKGROUND_PATCH)
+        if plan is not None and self.plan is not None and plan.candidates is self.plan.candidates:
+            rows = _in_place(_keys(self.plan, self.rows), _keys(plan, rows), rows)
+        self._lane.drop_waiting()
+        self.beginResetModel()
+        self.plan, self.rows = plan, rows
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return 0 if parent.isValid() else len(self.rows)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if self.plan is None:
+            return None
+        patches, patch = self.plan.patches, self.rows[index.row()]
+        scene = self.plan.scenes[patches.scene[patch]]
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(f"{scene.name}, {SPLIT_NAMES[patches.split[patch]].lower()}")
+        if role != Qt.ItemDataRole.DecorationRole:
+            return None
+        place = scene, int(patches.col[patch]), int(patches.row[patch]), self.plan.spec.patch_size_px
+        if place not in self._thumbnails and not self._lane.is_running(place):
+            self._lane.run(partial(self._read, place), partial(self._arrived, place), key=place)
+        return self._thumbnails.get(place, self._blank)
+
+    def _read(self, place: Place) -> QImage:
+        return to_qimage(thumbnail(self.reader, *place, side=_SIDE))
+
+    def _arrived(self, place: Place, image: QImage) -> None:
+        self._thumbnails[place] = QPixmap.fromImage(image)
+        if len(self.rows):
+            self.dataChanged.emit(self.index(0), self.index(len(self.rows) - 1), [Qt.ItemDataRole.DecorationRole])
+
+
+def _keys(plan: PatchPlan, rows: Ints) -> Ints:
+    patches = plan.patches[rows]
+    return patches.ground << 44 | patches.row << 22 | patches.col
+
+
+def _in_place(old: Ints, new: Ints, rows: Ints) -> Ints:
+    """The rows in an order that leaves the patches that stay where they were, and puts newcomers in the gaps."""
+    _, was, now = np.intersect1d(old, new, return_indices=True)
+    slots = np.full(len(new), -1)
+    slots[now] = was
+    slots[slots < 0] = np.setdiff1d(np.arange(len(old) + len(new)), was)[: len(new) - len(now)]
+    return rows[np.argsort(slots)]
+
+
+class BackgroundPanel(LazyWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.plan_changed)
+        self._session = session
+        self.model = _Gallery(session.new_lane(), self)
+        self.list = QListView(viewMode=QListView.ViewMode.IconMode, movement=QListView.Movement.Static)
+        self.list.setResizeMode(QListView.ResizeMode.Adjust)
+        self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.list.setUniformItemSizes(True)
+        self.list.setIconSize(QSize(_SIDE, _SIDE))
+        self.list.setSpacing(3)
+        self.list.setStyleSheet("QListView::item { padding: 3px; } QListView::item:selected { background: white; }")
+        self.list.setModel(self.model)
+        self.list.selectionModel().currentChanged.connect(self._picked)
+        self._hint = label("", "muted")
+        self.veto = button("Veto (V)", self._veto, symbol="cancel")
+        self.undo = button("Undo veto", lambda: session.change(undo_veto), symbol="undo")
+        for key in (Qt.Key.Key_V, Qt.Key.Key_Delete):
+            QShortcut(QKeySequence(key), self, self._veto, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        top = row(self._hint, self.veto, self.undo)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.list, margin=8))
+
+    def refresh(self) -> None:
+        plan = self._session.plan
+        current, scrolled = self.list.currentIndex().row(), self.list.verticalScrollBar().value()
+        self.model.show(plan)
+        vetoes = 0 if plan is None else len(plan.vetoes)
+        hint = "Does one hide an object that has no label? Veto it, and another takes its place."
+        if not len(self.model.rows):
+            hint = self._session.obstacle or "This plan has no background patches."
+        self._hint.setText(f"{hint} {counted(vetoes, 'veto', 'vetoes')} so far." if vetoes else hint)
+        self.undo.setEnabled(bool(vetoes))
+        self._picked(QModelIndex())
+        if current >= 0 and self.list.hasFocus():
+            self.list.doItemsLayout()
+            self.list.verticalScrollBar().setValue(scrolled)
+            self.list.setCurrentIndex(self.model.index(min(current, len(self.model.rows) - 1)))
+
+    def _picked(self, index: Index) -> None:
+        self.veto.setEnabled(index.isValid())
+        self.veto.setToolTip("Never use this ground as background" if index.isValid() else "Select a patch first.")
+        if index.isValid() and (plan := self.model.plan) is not None and plan is self._session.plan:
+            patch = int(self.model.rows[index.row()])
+            self._session.zoom_to(plan, plan.patches.scene[patch], plan.bounds[patch])
+            self._session.select(patch)
+
+    def _veto(self) -> None:
+        if self.veto.isEnabled() and (plan := self.model.plan) is not None:
+            patch = int(self.model.rows[self.list.currentIndex().row()])
+            self.list.setFocus()
+            self.veto.setEnabled(False)  # Until its replacement shows: nobody vetoes a patch unseen.
+            self._session.change(lambda _: veto_background(plan, patch))

@@ -1,0 +1,143 @@
+"""The list of objects by what the model sees of them."""
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QComboBox, QTableView
+
+from patchwright.sampling.coverage import CUT, MISSED, REASONS, STATUSES, TOO_LARGE, WHOLE
+from patchwright.sampling.plan import PatchPlan
+from patchwright.wording import counted
+from patchwright_services.objects_list import ObjectRows, object_rows
+from patchwright_ui.qt.canvas.overlays import STATUS_COLOURS
+from patchwright_ui.qt.session import Session
+from patchwright_ui.qt.theme import SPLIT_NAMES, swatch
+from patchwright_ui.qt.widgets.basics import column, label, row
+from patchwright_ui.qt.widgets.lazy import LazyWidget
+
+Index = QModelIndex | QPersistentModelIndex
+_FILTERS = {
+    "Not whole": (CUT, TOO_LARGE, MISSED),
+    "Missed": (MISSED,),
+    "Cut": (CUT,),
+    "Too large": (TOO_LARGE,),
+    "Whole": (WHOLE,),
+    "All objects": (WHOLE, CUT, TOO_LARGE, MISSED),
+}
+#: Each column's title, its field of `ObjectRows`, and its width.
+_COLUMNS = (
+    ("Label", "id", 60),
+    ("Class", "value", 90),
+    ("Coverage", "status", 95),
+    ("Length (px)", "length_px", 95),
+    ("Scene", "scene", 130),
+    ("Split", "split", 80),
+    ("Reason", "reason", 200),
+)
+
+
+class _Objects(QAbstractTableModel):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.shown: tuple[PatchPlan, ObjectRows] | None = None
+
+    def show(self, shown: tuple[PatchPlan, ObjectRows] | None) -> None:
+        self.beginResetModel()
+        self.shown = shown
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return 0 if parent.isValid() or self.shown is None else len(self.shown[1])
+
+    def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return len(_COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        wanted = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return _COLUMNS[section][0] if wanted else None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if self.shown is None or role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.DecorationRole):
+            return None
+        (plan, rows), field = self.shown, _COLUMNS[index.column()][1]
+        value = int(getattr(rows, field)[index.row()])
+        if role == Qt.ItemDataRole.DecorationRole:
+            return swatch(STATUS_COLOURS[value]) if field == "status" else None
+        match field:
+            case _ if value < 0:
+                return "–"
+            case "value":
+                return next(one.name for one in plan.project.classes if one.value == value)
+            case "status":
+                return STATUSES[value]
+            case "scene":
+                return plan.scenes[value].name
+            case "split":
+                return SPLIT_NAMES[value]
+            case "reason":
+                return REASONS[value][1]
+        return str(value)
+
+
+class CoveragePanel(LazyWidget):
+    #: The user went to an object.
+    visited = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.plan_changed)
+        self._session, self._lane = session, session.new_lane()
+        self.model = _Objects(self)
+        self.filter, self._hint = QComboBox(), label("", "muted")
+        self.filter.addItems(list(_FILTERS))
+        self.filter.currentIndexChanged.connect(self.refresh)
+        self.table = QTableView(showGrid=False, wordWrap=False)
+        self.table.setModel(self.model)
+        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.table.verticalHeader().hide()
+        self.table.verticalHeader().setDefaultSectionSize(22)
+        header = self.table.horizontalHeader()
+        header.setStretchLastSection(True)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(2, Qt.SortOrder.DescendingOrder)
+        header.sortIndicatorChanged.connect(self.refresh)
+        for index, (_, _, width) in enumerate(_COLUMNS):
+            header.resizeSection(index, width)
+        self.table.selectionModel().currentRowChanged.connect(self._visit)
+        top = row(self.filter, self._hint, spacing=12)
+        top.setStretch(1, 1)
+        self.setLayout(column(top, self.table, margin=8))
+
+    def refresh(self) -> None:
+        plan, header = self._session.plan, self.table.horizontalHeader()
+        if plan is None:
+            self.model.show(None)
+            self._hint.setText(self._session.obstacle or "")
+            return
+        statuses, field = _FILTERS[self.filter.currentText()], _COLUMNS[header.sortIndicatorSection()][1]
+        sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1
+
+        def ordered() -> ObjectRows:
+            rows = object_rows(plan, statuses)
+            return rows[np.argsort(sign * getattr(rows, field), kind="stable")]
+
+        def show(rows: ObjectRows) -> None:
+            self.model.show((plan, rows))
+            self._hint.setText(f"{counted(len(rows), 'object')}.{' Select one to go there.' if len(rows) else ''}")
+
+        self._lane.run(ordered, show, key="rows")
+
+    def _visit(self, index: Index) -> None:
+        if self.model.shown is None or not index.isValid():
+            return
+        plan, rows = self.model.shown
+        target = int(rows.label[index.row()])
+        if (piece := plan.coverage.piece[target]) >= 0:
+            self._session.zoom_to(plan, int(rows.scene[index.row()]), plan.layout.pieces.label_box[piece])
+        else:
+            # On no ground, but perhaps on or beside a scene.
+            near = ((n, labels) for n, labels in enumerate(plan.layout.placed) if target in labels.rows)
+            if found := next(near, None):
+                scene, labels = found
+                self._session.zoom_to(plan, scene, labels.bounds[np.searchsorted(labels.rows, target)])
+        self.visited.emit()

@@ -1,0 +1,77 @@
+"""Starting, watching and stopping a job."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
+
+from patchwright.progress import Event, Failed, Progress
+from patchwright_services.worker import Request
+from patchwright_ui.qt.dialogs.messages import show_message
+from patchwright_ui.qt.job_thread import JobThread
+from patchwright_ui.qt.session import Session
+from patchwright_ui.qt.widgets.basics import button, column, label, row, show_text
+
+
+class JobControls(QWidget):
+    def __init__(
+        self, session: Session, job: JobThread, request: Callable[[], Request], *, verb: str, symbol: str
+    ) -> None:
+        super().__init__()
+        self._session, self._job, self._request = session, job, request
+        self.start = button(verb, self._begin, symbol=symbol, role="primary")
+        self.stop = button("Stop", self._ask_to_stop, symbol="stop")
+        self.stop.setSizePolicy(self.stop.sizePolicy().horizontalPolicy(), QSizePolicy.Policy.Preferred)
+        self.bar = QProgressBar(textVisible=False)
+        self.status, self._obstacle = label(), label("", "warning")
+        self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        buttons = row(self.start, self.stop)
+        buttons.setStretch(0, 1)
+        self.setLayout(column(buttons, self.bar, self._obstacle, self.status, spacing=8))
+        self.running = False
+        job.reported.connect(self._follow)
+        job.finished.connect(self._finished)
+        session.plan_changed.connect(self._enable)
+        self.say("")
+        self._enable()
+
+    def say(self, text: str) -> None:
+        show_text(self.status, text)
+
+    def advance(self, text: str, done: int, total: int) -> None:
+        if self.stop.isEnabled():
+            self.say(text)
+        self.bar.setMaximum(total)
+        self.bar.setValue(done)
+
+    def _enable(self) -> None:
+        obstacle = self._session.obstacle
+        self.start.setEnabled(not self.running and obstacle is None)
+        self.stop.setEnabled(self.running and not self._job.isInterruptionRequested())
+        self.bar.setVisible(self.running)
+        show_text(self._obstacle, "" if self.running else obstacle or "")
+
+    def _begin(self) -> None:
+        self.running = True
+        self._job.begin(self._request())
+        self._enable()
+        self.advance("Starting…", 0, 0)
+
+    def _ask_to_stop(self) -> None:
+        self._job.requestInterruption()
+        self.say("Stopping…")
+        self._enable()
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, Progress):
+            count = f": {event.done:,} of {event.total:,}" if event.total else "…"
+            self.advance(event.task + count, event.done, event.total)
+        elif isinstance(event, Failed):
+            first, _, details = event.message.partition("\n")
+            self.say("Stopped." if event.cancelled else "Failed.")
+            if not event.cancelled:
+                show_message(self, first, details)
+
+    def _finished(self) -> None:
+        self.running = False
+        self._enable()

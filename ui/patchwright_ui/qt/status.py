@@ -1,0 +1,60 @@
+"""The strip under the window: what is going on, and where the cursor is."""
+
+import numpy as np
+from pyproj import CRS
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from patchwright.geometry import WGS84, apply_points, crs_name, reproject_points
+from patchwright.progress import Progress
+from patchwright.wording import length
+from patchwright_ui.qt.session import Session
+from patchwright_ui.qt.widgets.basics import button, label
+
+
+class Status(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._session, self._geographic = session, False
+        self._task, self.coordinates, self._grid = (label("", "muted", wrap=False) for _ in range(3))
+        self._bar = QProgressBar(textVisible=False, maximumWidth=140)
+        self.cancel = button("Cancel", session.cancel_change)
+        self.cancel.setStyleSheet("padding: 0 10px")
+        for widget in (self._task, self._bar, self.cancel):
+            self.addWidget(widget)
+        for widget in (self.coordinates, self._grid):
+            widget.setContentsMargins(8, 0, 8, 0)
+            self.addPermanentWidget(widget)
+        self._task.setContentsMargins(8, 0, 8, 0)
+        session.progressed.connect(self._progress)
+        session.scene_changed.connect(self._scene_changed)
+        self._progress(None)
+        self._scene_changed()
+
+    def _progress(self, progress: Progress | None) -> None:
+        for widget in (self._bar, self.cancel):
+            widget.setVisible(progress is not None)
+        self._task.setText(f"{progress.task}…" if progress else "")
+        if progress:
+            self._bar.setMaximum(progress.total if progress.total > 1 else 0)
+            self._bar.setValue(progress.done)
+
+    def _scene_changed(self) -> None:
+        scene = self._session.scene
+        self.coordinates.clear()
+        self._grid.setText(f"{crs_name(scene.crs)}  ·  {length(scene.pixel_size_m)} per pixel" if scene else "")
+        self._geographic = scene is not None and CRS(scene.crs).is_geographic
+
+    def show_cursor(self, pixel: QPointF) -> None:
+        if (scene := self._session.scene) is None:
+            return
+        world = apply_points(scene.transform, np.array([pixel.toTuple()]))
+        parts = [f"col {np.floor(pixel.x()):.0f}, row {np.floor(pixel.y()):.0f}"]
+        if not self._geographic:
+            parts.append("x {:.2f}, y {:.2f}".format(*world[0]))
+        longitude, latitude = reproject_points(world, scene.crs, WGS84)[0]
+        if np.isfinite(latitude):
+            parts.append(
+                f"{abs(latitude):.6f}° {'NS'[int(latitude < 0)]}, {abs(longitude):.6f}° {'EW'[int(longitude < 0)]}"
+            )
+        self.coordinates.setText("  ·  ".join(parts))

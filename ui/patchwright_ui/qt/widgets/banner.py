@@ -1,0 +1,30 @@
+"""A message above the map that blocks nothing."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QToolButton
+
+from patchwright_ui.qt.theme import icon
+from patchwright_ui.qt.widgets.basics import label, plain_tip, row
+
+_MOST_LINES = 5
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "banner")
+        self.message = label()
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        close = QToolButton(icon=icon("close"), toolTip="Dismiss")
+        close.clicked.connect(self.hide)
+        layout = row(self.message, close, margin=6)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def tell(self, text: str) -> None:
+        lines = text.splitlines()
+        more = [f"({len(lines) - _MOST_LINES} more: rest the pointer here)"] if len(lines) > _MOST_LINES else []
+        self.message.setText(" ".join(lines[:_MOST_LINES] + more))
+        self.message.setToolTip(plain_tip(text) if more else "")
+        self.show()

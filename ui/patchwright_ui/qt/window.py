@@ -1,0 +1,149 @@
+"""The main window: the start page or a workspace, the menus, and drops."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
+
+from patchwright.errors import PatchwrightError
+from patchwright.project import Project
+from patchwright_services.demo import demo_project
+from patchwright_services.dropping import Dropped, sort_dropped
+from patchwright_services.preferences import remember_project
+from patchwright_ui.qt.dialogs.files import ask_folder
+from patchwright_ui.qt.dialogs.messages import confirm, show_error
+from patchwright_ui.qt.dialogs.new_project import NewProjectDialog
+from patchwright_ui.qt.lane import Lane
+from patchwright_ui.qt.start_page import StartPage
+from patchwright_ui.qt.workspace import Workspace
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("Patchwright")
+        self.setAcceptDrops(True)
+        self.start = StartPage()
+        self.workspace: Workspace | None = None
+        self._pages = QStackedWidget(self)
+        self._pages.addWidget(self.start)
+        self.setCentralWidget(self._pages)
+        self._lane = Lane(self)
+        self._lane.failed.connect(self._refused)
+        self.start.new_asked.connect(self.ask_new)
+        self.start.open_asked.connect(self.ask_open)
+        self.start.demo_asked.connect(self.open_demo)
+        self.start.recent_asked.connect(self.open_project)
+        self._project_actions: list[QAction] = []
+        self._build_menus()
+        self._show_workspace(None)
+
+    def _build_menus(self) -> None:
+        def add(menu: QMenu, text: str, key: str, act: Callable[[Workspace], object]) -> None:
+            action = menu.addAction(text, QKeySequence(key), lambda: self.workspace and act(self.workspace))
+            self._project_actions.append(action)
+
+        project = self.menuBar().addMenu("&Project")
+        project.addAction("&New…", QKeySequence("Ctrl+N"), self.ask_new)
+        project.addAction("&Open…", QKeySequence("Ctrl+O"), self.ask_open)
+        project.addAction("Open the &demo", self.open_demo)
+        project.addSeparator()
+        add(project, "&Close", "Ctrl+W", lambda _: self._once_free(lambda: self._show_workspace(None)))
+        project.addAction("&Quit", QKeySequence("Ctrl+Q"), self.close)
+        data = self.menuBar().addMenu("&Data")
+        add(data, "Add &imagery…", "Ctrl+I", lambda space: space.scenes.ask_imagery())
+        add(data, "Import &labels…", "Ctrl+L", lambda space: space.scenes.ask_labels())
+        data.addSeparator()
+        add(data, "Import &complete areas…", "", lambda space: space.scenes.ask_complete_areas())
+        add(data, "This scene is &fully labelled", "", lambda space: space.scenes.mark_complete())
+        view = self.menuBar().addMenu("&View")
+        add(view, "&Next scene", "]", lambda space: space.scenes.step(1))
+        add(view, "&Previous scene", "[", lambda space: space.scenes.step(-1))
+
+    def ask_new(self, dropped: Dropped | None = None) -> None:
+        NewProjectDialog(
+            self, lambda folder: self._load("Creating the project…", lambda: Project.create(folder), dropped)
+        ).open()
+
+    def ask_open(self) -> None:
+        ask_folder(self, "Open a project's folder", self.open_project)
+
+    def open_project(self, folder: Path) -> None:
+        self._load(f"Opening {folder.name}…", lambda: Project(folder))
+
+    def open_demo(self) -> None:
+        self._load("Preparing the demo landscape…", demo_project)
+
+    def _load(self, task: str, load: Callable[[], Project], dropped: Dropped | None = None) -> None:
+        """The open project stays until the new one has loaded."""
+
+        def show(project: Project) -> None:
+            remember_project(project.folder)
+            if self.workspace and self.workspace.session.project.folder == project.folder:
+                project.settings = self.workspace.session.settings  # They may be newer than the file just read.
+            self._show_workspace(project)
+            if dropped and self.workspace:
+                self.workspace.take(dropped)
+
+        def begin() -> None:
+            if self._lane.idle:
+                self.start.show_busy(task)
+                self._lane.run(load, show)
+
+        self._once_free(begin)
+
+    def _refused(self, error: PatchwrightError) -> None:
+        self.start.show_busy("")
+        show_error(self, error)
+
+    def _once_free(self, then: Callable[[], object]) -> None:
+        if self.workspace and self.workspace.session.has_job:
+            text = "Training keeps its best model so far. An unfinished export is removed."
+            confirm(self, "Stop the running job?", text, "Stop and continue", then)
+        else:
+            then()
+
+    def _show_workspace(self, project: Project | None) -> None:
+        if old := self.workspace:
+            self.workspace = None
+            try:
+                old.shut_down()
+            except PatchwrightError as error:
+                show_error(self, error)
+            self._pages.removeWidget(old)
+            old.deleteLater()
+        self.start.show_busy("")
+        if project:
+            self.workspace = Workspace(project, self._pages)
+            self._pages.setCurrentIndex(self._pages.addWidget(self.workspace))
+        self.setWindowTitle(f"{project.name} – Patchwright" if project else "Patchwright")
+        for action in self._project_actions:
+            action.setEnabled(project is not None)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        dropped = sort_dropped([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        event.acceptProposedAction()
+        if dropped.project:
+            self.open_project(dropped.project)
+        elif self.workspace:
+            self.workspace.take(dropped)
+        else:
+            self.ask_new(dropped)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.workspace and self.workspace.session.has_job:
+            event.ignore()
+            self._once_free(self.shut_down)
+        else:
+            self._show_workspace(None)
+            self._lane.close()
+
+    def shut_down(self) -> None:
+        """Close without asking."""
+        self._show_workspace(None)
+        self.close()

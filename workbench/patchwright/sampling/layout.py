@@ -1,0 +1,68 @@
+"""What a plan builds on, and what no slider changes: the labels and the splits on each scene's grid."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from patchwright.arrays import Ints
+from patchwright.imagery.scene import Scene
+from patchwright.labels.placed import PlacedLabels
+from patchwright.sampling.ground import Ground
+from patchwright.sampling.pieces import Pieces
+from patchwright.sampling.split import Regions
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    #: Of the regions.
+    crs: str
+    placed: tuple[PlacedLabels, ...]
+    regions: Regions
+    #: The regions that are not stored in the project yet.
+    provisional: Regions
+    grounds: tuple[Ground, ...]
+    pieces: Pieces
+
+    @cached_property
+    def scenes(self) -> tuple[Scene, ...]:
+        return tuple(labels.scene for labels in self.placed)
+
+    @cached_property
+    def ground_scene(self) -> Ints:
+        return np.array([ground.scene for ground in self.grounds], np.int64)
+
+    @cached_property
+    def ground_split(self) -> Ints:
+        return np.array([ground.split for ground in self.grounds], np.int64)
+
+    @cached_property
+    def extents(self) -> Ints:
+        """The width and height of each ground's scene."""
+        return np.array([(scene.width, scene.height) for scene in self.scenes])[self.ground_scene]
+
+    @cached_property
+    def class_counts(self) -> Ints:
+        """(3 splits, 256 values): objects, each counted in the split that holds its largest piece."""
+        pieces = self.pieces
+        largest = np.zeros(pieces.label.max(initial=-1) + 1, np.int64) - 1
+        order = np.argsort(pieces.area_px, kind="stable")
+        largest[pieces.label[order]] = order
+        rows = largest[largest >= 0]
+        cells = self.ground_split[pieces.ground[rows]] * 256 + pieces.value[rows]
+        return np.bincount(cells, minlength=3 * 256).reshape(3, 256)
+
+    @cached_property
+    def shared_pixels(self) -> int:
+        """Pixels of ground that lie in two splits, within a scene or across overlapping ones.
+
+        A patch shows its own ground alone, so patches share no more than this.
+        """
+        shapes = np.array([self.scenes[g.scene].to_world(g.shape, self.crs) for g in self.grounds], object)
+        pixels_per_unit = np.array([ground.shape.area for ground in self.grounds]) / shapely.area(shapes)
+        first, second = shapely.STRtree(shapes).query(shapes)
+        across = self.ground_split[first] < self.ground_split[second]
+        first, second = first[across], second[across]
+        shared = shapely.area(shapely.intersection(shapes[first], shapes[second]))
+        return round(float((shared * np.maximum(pixels_per_unit[first], pixels_per_unit[second])).sum()))
