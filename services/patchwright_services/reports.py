@@ -34,5 +34,5 @@ def describe_splits(by_split: dict[str, int]) -> str:
 
 
 def describe_export(result: Exported, *, where: str = "") -> str:
-    patches = counted(result.patches, "patch", "patches")
-    return f"Exported {patches} ({describe_splits(result.by_split)}) to {where or result.folder} in {duration(result.seconds)}."
+    patches = f"{counted(result.patches, 'patch', 'patches')} ({describe_splits(result.by_split)})"
+    return f"Exported {patches} to {where or result.folder} in {duration(result.seconds)}."

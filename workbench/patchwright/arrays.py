@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Bools = NDArray[np.bool_]
 Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 #: Shapely geometries.
 Shapes = NDArray[np.object_]
 #: (height, width, bands), in the scene's own data type.
@@ -26,4 +26,4 @@ MAX_CLASS_VALUE = 253
 
 def is_object(mask: Mask) -> Bools:
     """Which pixels belong to a class."""
-    return (mask != BACKGROUND) & (mask <= MAX_CLASS_VALUE)
+    return np.logical_and(mask != BACKGROUND, mask <= MAX_CLASS_VALUE)

@@ -18,7 +18,8 @@ from patchwright_ui.qt.window import MainWindow
 def run(project: Path | None = None) -> int:
     # A paint takes Python's lock many times, and would wait 5 ms for each while a plan is being made.
     sys.setswitchinterval(0.0005)
-    application = QApplication(["patchwright"], applicationName="Patchwright")
+    application = QApplication(["patchwright"])
+    application.setApplicationName("Patchwright")
     apply_theme(application)
     window = MainWindow()
 

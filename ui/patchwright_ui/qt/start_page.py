@@ -25,7 +25,10 @@ class StartPage(QWidget):
         for choice in (self.new, self.open, self.demo):
             choice.setIconSize(QSize(22, 22))
             choice.setFixedWidth(260)
-        self.recent = QListWidget(spacing=3, iconSize=QSize(22, 22), textElideMode=Qt.TextElideMode.ElideMiddle)
+        self.recent = QListWidget()
+        self.recent.setSpacing(3)
+        self.recent.setIconSize(QSize(22, 22))
+        self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.setFixedSize(440, 250)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for signal in (self.recent.itemClicked, self.recent.itemActivated):

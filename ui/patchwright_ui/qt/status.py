@@ -17,7 +17,8 @@ class Status(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._session, self._geographic = session, False
         self._task, self.coordinates, self._grid = (label("", "muted", wrap=False) for _ in range(3))
-        self._bar = QProgressBar(textVisible=False, maximumWidth=140)
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setMaximumWidth(140)
         self.cancel = button("Cancel", session.cancel_change)
         self.cancel.setStyleSheet("padding: 0 10px")
         for widget in (self._task, self._bar, self.cancel):

@@ -1,12 +1,14 @@
 """Colours, icons and the style sheet."""
 
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 import qtawesome
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
+_ASSETS = Path(str(files("patchwright_assets")))
 COLOURS = {
     "window": "#1e232c",
     "base": "#161a21",
@@ -33,7 +35,7 @@ def icon(name: str, colour: str = COLOURS["text"]) -> QIcon:
 
 
 def logo() -> QIcon:
-    return QIcon(str(files("patchwright_assets") / "icon.svg"))
+    return QIcon(str(_ASSETS / "icon.svg"))
 
 
 def swatch(*colours: str) -> QPixmap:
@@ -61,6 +63,6 @@ def apply_theme(application: QApplication) -> None:
         palette.setColor(target, QColor(COLOURS["text"]))
         palette.setColor(QPalette.ColorGroup.Disabled, target, QColor(COLOURS["disabled"]))
     application.setPalette(palette)
-    sheet = (files("patchwright_assets") / "theme.qss").read_text("utf-8")
-    application.setStyleSheet(Template(sheet).safe_substitute(COLOURS))
+    sheet = (_ASSETS / "theme.qss").read_text("utf-8")
+    application.setStyleSheet(Template(sheet).safe_substitute(COLOURS, assets=_ASSETS.as_posix()))
     application.setWindowIcon(logo())

@@ -47,8 +47,8 @@ class Workspace(QWidget):
         self.samples, self.curves = SamplesPanel(session), CurvesPanel()
         self.drawer = QTabWidget()
         for title, page in (
-            ("Patch", self.patch),
             ("Background", self.background),
+            ("Patch", self.patch),
             ("Coverage", self.coverage),
             ("Strategies", self.strategies),
             ("Augmented samples", self.samples),
@@ -58,7 +58,8 @@ class Workspace(QWidget):
 
         self.sampling, self.augment = SamplingPanel(session), AugmentPanel(session)
         self.train, self.export = TrainPanel(session, self.curves), ExportPanel(session)
-        self.steps = QTabWidget(minimumWidth=330, documentMode=True)
+        self.steps = QTabWidget(documentMode=True)
+        self.steps.setMinimumWidth(330)
         self.steps.tabBar().setExpanding(True)
         self.steps.tabBar().setDrawBase(False)
         for title, panel in (
@@ -91,13 +92,17 @@ class Workspace(QWidget):
         session.refused.connect(lambda error: show_error(self, error))
 
     def _open_drawer(self, page: QWidget) -> None:
+        """Show a page with room for it: the grid of samples needs the most."""
         self.drawer.setCurrentWidget(page)
-        if not self._middle.sizes()[1]:
-            self._middle.setSizes([2000, 1000])
+        total = sum(self._middle.sizes())
+        least = round(total * (0.42 if page is self.samples else 0.3))
+        if self._middle.sizes()[1] < least:
+            self._middle.setSizes([total - least, least])
 
     def _step_changed(self, step: int) -> None:
-        if page := {1: self.samples, 2: self.curves}.get(step):
-            self._open_drawer(page)
+        pages: dict[int, QWidget] = {1: self.samples, 2: self.curves}
+        if step in pages:
+            self._open_drawer(pages[step])
 
     def _selection_changed(self) -> None:
         if self.session.selected is not None and self.map.view.hasFocus():

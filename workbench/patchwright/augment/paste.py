@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from patchwright.arrays import Bools, Mask
+from patchwright.arrays import Bools, Image, Mask
 from patchwright.augment.geometry import random_crop
 from patchwright.augment.sample import Draw, Sample
 
@@ -15,7 +15,8 @@ _LEAST_PX = 16
 def choose_components(mask: Mask, classes: Sequence[int], k: int, rng: np.random.Generator) -> Bools:
     """The pixels of up to `k` 8-connected components, drawn without replacement from all these classes."""
     present = np.bincount(mask.ravel(), minlength=256)
-    labellings, components = [], []
+    labellings: list[tuple[Image, Bools]] = []
+    components = []
     for value in classes:
         if present[value] >= _LEAST_PX:
             count, numbers, stats, _ = cv2.connectedComponentsWithStats((mask == value).view(np.uint8), connectivity=8)

@@ -90,7 +90,7 @@ def _ponds(width: float, height: float, network: Any, rng: np.random.Generator) 
     turn = np.linspace(0, 2 * math.pi, 48, endpoint=False)
     for centre in rng.uniform(0, (width, height), (int(width * height / 45_000), 2)):
         wobble = sum(rng.uniform(0, 0.45 / n) * np.sin(n * turn + rng.uniform(0, 7)) for n in (2, 3, 5))
-        radius = rng.uniform(11, 32) * (1 + wobble)
+        radius = rng.uniform(11, 32) * np.asarray(1 + wobble)
         pond = shapely.Polygon(centre + np.column_stack([np.cos(turn), np.sin(turn)]) * radius[:, None])
         if shapely.distance(pond, [network, *ponds]).min() > 25:
             ponds.append(pond)

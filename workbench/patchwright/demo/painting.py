@@ -33,7 +33,7 @@ _SHIFT = 4
 class _Canvas:
     def __init__(self, width: int, height: int, pixel_m: float, rng: np.random.Generator) -> None:
         self.pixel_m, self.rng = pixel_m, rng
-        self.image = np.full((height, width, 3), (92, 112, 66), np.uint8)
+        self.image: Image = np.full((height, width, 3), (92, 112, 66), np.uint8)
 
     def fixed(self, xy: Any) -> Image:
         return np.asarray((np.asarray(xy) / self.pixel_m - 0.5) * 2**_SHIFT, np.int32)

@@ -67,6 +67,6 @@ def create_demo(folder: PathName, *, seed: int = 0, on_event: OnEvent = ignore) 
             features = [{"type": "Feature", "geometry": json.loads(text)} for text in collection]
             labels.write_text(json.dumps({"type": "FeatureCollection", "features": features}), "utf-8")
             project.import_labels(labels, class_name=name)
-        project.save_settings(sampling=SamplingSpec(patch_size_px=128))
+        project.save_settings(sampling=SamplingSpec(patch_size_px=128, d_min_px=40))
         project.mark_generated()
     return project

@@ -122,8 +122,8 @@ def _valid(file: Any, scene: Scene, window: Window, planes: Image) -> Bools:
         valid &= file.read_masks(scene.bands[0], window=window, out_shape=shape) > 0
     for band in _alpha_bands(file, scene):
         valid &= file.read(band, window=window, out_shape=shape) > 0
-    for value in {scene.nodata, file.nodatavals[scene.bands[0] - 1]} - {None}:
-        if not math.isnan(value):
+    for value in {scene.nodata, file.nodatavals[scene.bands[0] - 1]}:
+        if value is not None and not math.isnan(value):
             valid &= (planes != value).any(axis=0)
     if planes.dtype.kind == "f":
         valid &= np.isfinite(planes).all(axis=0)

@@ -43,7 +43,8 @@ class PlacedLabels:
     @cached_property
     def on_scene(self) -> Ints:
         """Indices of the labels that touch the scene itself."""
-        inside = ((self.bounds[:, :2] >= 0) & (self.bounds[:, 2:] <= (self.scene.width, self.scene.height))).all(1)
+        left, top, right, bottom = self.bounds.T
+        inside = (left >= 0) & (top >= 0) & (right <= self.scene.width) & (bottom <= self.scene.height)
         inside[~inside] = shapely.intersects(self.scene.outline, self.pixels[~inside])
         return np.flatnonzero(inside)
 

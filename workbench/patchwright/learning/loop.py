@@ -98,9 +98,10 @@ class Trainer:
 
     @torch.no_grad()
     def evaluate(self, tiles: Sequence[Tile]) -> tuple[float, Scores] | None:
-        """Mean loss and pooled scores; None if there are no tiles or the run is stopped meanwhile."""
+        """Mean loss and pooled scores; None if the tiles hold no valid pixel or the run is stopped meanwhile."""
         self.model.eval()
-        losses, confusions = [], []
+        pooled = self._objective.no_pixels()
+        total = torch.zeros((), device=pooled.device)
         with closing(self._batches([tile] for tile in tiles)) as batches:
             for images, codes in batches:
                 if self._cancel():
@@ -108,11 +109,9 @@ class Trainer:
                 with self._hardware.autocast():
                     logits = self.model(images)
                 confusion = self._objective.confusion(logits, codes)
-                losses.append(self._objective.loss(logits, codes) * confusion.sum())
-                confusions = [sum(confusions, confusion)]
-        if not losses:
-            return None
-        return float(torch.stack(losses).sum() / confusions[0].sum().clamp_min(1)), self._score(confusions[0])
+                total += self._objective.loss(logits, codes) * confusion.sum()
+                pooled += confusion
+        return (float(total / pooled.sum()), self._score(pooled)) if pooled.any() else None
 
     def fit(
         self, feed: Feed, validation: Sequence[Tile], steps: int, *, on_event: OnEvent, on_best: Callable[[], None]

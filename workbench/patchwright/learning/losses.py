@@ -39,5 +39,10 @@ class Objective:
     def confusion(self, logits: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
         """Pixel counts, labels by predictions, computed without waiting for the device."""
         cells = self._channel[codes.int()] * self.channels + logits.detach().max(1).indices
-        counts = torch.zeros(self.channels**2, dtype=torch.int64, device=codes.device)
-        return counts.scatter_add_(0, cells.flatten(), (codes != IGNORE).flatten().long()).view(self.channels, -1)
+        counts = self.no_pixels()
+        counts.view(-1).scatter_add_(0, cells.flatten(), (codes != IGNORE).flatten().long())
+        return counts
+
+    def no_pixels(self) -> torch.Tensor:
+        """An empty confusion matrix."""
+        return self._channel.new_zeros((self.channels, self.channels))

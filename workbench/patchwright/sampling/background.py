@@ -17,6 +17,7 @@ from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.imagery.survey import Survey, survey
 from patchwright.labels.placed import PlacedLabels
+from patchwright.sampling.balance import rounded_shares
 from patchwright.sampling.chance import keyed_uniform
 from patchwright.sampling.ground import Ground, grounds_in, members, window_bounds
 from patchwright.sampling.pieces import Pieces
@@ -127,7 +128,7 @@ def _cluster(spectra: Floats, origins: Ints) -> Ints:
 
 def wanted_background(object_patches: Ints, ratio: float) -> Ints:
     """Per split, how many background patches make up `ratio` of the final set."""
-    return np.diff(np.rint(np.cumsum(object_patches) * ratio / (1 - ratio)).astype(np.int64), prepend=0)
+    return rounded_shares(object_patches * ratio / (1 - ratio))
 
 
 def choose_background(candidates: Candidates, splits: Ints, vetoed: Bools, wanted: Ints, seed: int) -> Ints:

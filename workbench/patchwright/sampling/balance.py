@@ -16,6 +16,11 @@ def held_out_limit(target: Floats) -> float:
     return max(_MOST_HELD_OUT, float(1 - target[TRAIN])) + 1e-9
 
 
+def rounded_shares(amounts: Floats) -> Ints:
+    """Whole numbers near the amounts, with the nearest possible total."""
+    return np.asarray(np.diff(np.rint(np.cumsum(amounts)), prepend=0), np.int64)
+
+
 def imbalance(counts: Floats, target: Floats) -> Floats:
     """How badly (..., 3 splits, classes) label counts miss the target shares."""
     totals = counts.sum(axis=-2, keepdims=True)

@@ -12,6 +12,7 @@ from patchwright.geometry import boxes
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.imagery.survey import survey
+from patchwright.sampling.balance import rounded_shares
 from patchwright.sampling.ground import Ground, settle, window_bounds
 from patchwright.sampling.plan import Patches, PatchPlan
 from patchwright.sampling.spec import KINDS, MAX_PATCHES, SamplingSpec, Strategy
@@ -30,8 +31,7 @@ def with_strategy(plan: PatchPlan, strategy: Strategy, reader: Reader) -> PatchP
         counts = np.bincount(plan.centred.split, minlength=3)
         if spec.random_count is not None:
             shares = np.array(spec.split) * np.isin([0, 1, 2], layout.ground_split)
-            ends = np.rint(np.cumsum(shares) / max(shares.sum(), 1) * spec.random_count)
-            counts = np.diff(ends.astype(np.int64), prepend=0)
+            counts = rounded_shares(shares / max(shares.sum(), 1) * spec.random_count)
         owners, origins, keep = _random_windows(layout.grounds, layout.scenes, counts, spec, reader)
     origins = settle(origins, keep, owners, grounds=layout.grounds, extents=layout.extents, size=spec.patch_size_px)
     return replace(plan, spec=spec, patches=Patches.at(layout, owners, origins, KINDS.index(strategy)))

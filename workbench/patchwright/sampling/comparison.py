@@ -59,7 +59,7 @@ def _profile(plan: PatchPlan, cancel: Cancel) -> StrategyProfile:
     pieces = plan.layout.pieces
     training = np.zeros(len(plan.project.labels), bool)
     training[pieces.label[plan.layout.ground_split[pieces.ground] == TRAIN]] = True
-    status, objects = plan.coverage.status[training], max(np.count_nonzero(training), 1)
+    status, objects = plan.coverage.status[training], max(int(training.sum()), 1)
     return StrategyProfile(
         strategy=plan.spec.strategy,
         patches=len(plan.training_rows),

@@ -112,7 +112,7 @@ def clear_of_nodata(pixels: Ints, scene: Scene, reader: Reader) -> Bools:
         return np.ones(len(pixels), bool)
     samples = survey(scene, reader)
     reach = int(2 * samples.step / scene.scale) + 1
-    return samples.nodata_share(scene, np.hstack([pixels - reach, pixels + reach + 1])) == 0
+    return np.asarray(samples.nodata_share(scene, np.hstack([pixels - reach, pixels + reach + 1])) == 0)
 
 
 def _search_pin(part: Any, box: Ints, centre: Floats, ground: Ground, scene: Scene, reader: Reader) -> Ints:

@@ -137,14 +137,12 @@ class MapView(pg.GraphicsView):
             if plan is None or index is None or min(size) < 4:
                 layer.clear()
                 continue
-            overlays = [
-                overlay
-                for overlay in OVERLAYS
-                if overlay.key in self.shown
-                and overlay.still == (layer is self._still)
-                and (plan.spec.strategy == "object" or not overlay.object_only)
-            ]
-            layer.redraw(Subject(plan, index), overlays, self.view, size, self.devicePixelRatioF())
+            centred = plan.spec.strategy == "object"
+            shown = [one for one in reversed(OVERLAYS) if one.key in self.shown and (centred or not one.object_only)]
+            steps = [one.draw for one in shown if one.still == (layer is self._still)]
+            if layer is self._moving:
+                steps += [one.caption for one in shown if one.caption]
+            layer.redraw(Subject(plan, index), steps, self.view, size, self.devicePixelRatioF())
 
     def _selection_changed(self) -> None:
         plan, patch = self._session.plan, self._session.selected
@@ -152,7 +150,8 @@ class MapView(pg.GraphicsView):
         if plan is not None and patch is not None and plan.patches.scene[patch] == self._session.scene_index:
             scale = plan.scenes[plan.patches.scene[patch]].scale
             side = plan.spec.patch_size_px * scale
-            self._selection.setRect(*(plan.patches.origin[patch] * scale).tolist(), side, side)
+            left, top = (plan.patches.origin[patch] * scale).tolist()
+            self._selection.setRect(left, top, side, side)
             self._selection.show()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:

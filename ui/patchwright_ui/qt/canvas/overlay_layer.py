@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from patchwright_services.tiles import Box
-from patchwright_ui.qt.canvas.overlays import Overlay, Subject
+from patchwright_ui.qt.canvas.overlays import Draw, Subject
 from patchwright_ui.qt.canvas.sketch import Sketch
 from patchwright_ui.qt.lane import Lane
 
@@ -27,7 +27,12 @@ class OverlayLayer(pg.GraphicsObject):
         self._show(QImage(), QRectF())
 
     def redraw(
-        self, subject: Subject, overlays: Sequence[Overlay], view: Box, size: tuple[int, int], pixel_ratio: float
+        self,
+        subject: Subject,
+        steps: Sequence[Draw],
+        view: Box,
+        size: tuple[int, int],
+        pixel_ratio: float,
     ) -> None:
         """`view` is in the scene's own pixels, which may be finer than the plan's."""
         generation, scale = self._generation, subject.labels.scene.scale
@@ -36,8 +41,8 @@ class OverlayLayer(pg.GraphicsObject):
         def draw() -> QImage:
             sketch = Sketch((left / scale, top / scale, right / scale, bottom / scale), *size, pixel_ratio)
             try:
-                for overlay in reversed(overlays):
-                    overlay.draw(sketch, subject)
+                for step in steps:
+                    step(sketch, subject)
             finally:
                 image = sketch.finish()
             return image

@@ -25,7 +25,7 @@ STATUS_COLOURS = ("#2ec4a0", "#ffb000", "#8f7bff", "#ff3b3b")
 #: Viridis, for pixels in 1, 2, 3 to 4, 5 to 8, and more patches.
 _HEAT = (("1 patch", "#482878"), ("2", "#31688e"), ("3–4", "#1f9e89"), ("5–8", "#6ece58"), ("9 or more", "#fde725"))
 _CYAN = "#2ee6ff"
-_FOOTPRINT, _BACKGROUND, _VETO = Ink("#ffffff"), Ink(_CYAN, 0.16, 1.4), Ink("#ff3b3b", 0.15, 1.4, dashed=True)
+_FOOTPRINT, _BACKGROUND, _VETO = Ink("#d0ffffff"), Ink(_CYAN, 0.14, 1.2), Ink("#ff3b3b", 0.15, 1.4, dashed=True)
 _CENTROID, _CLUSTER, _CANDIDATE = Ink("#e5383b"), Ink("#ff4fd8", width=1.6), Ink(_CYAN)
 _COMPLETE, _BUFFER = Ink("#7dff8a", 0.06, 2, dashed=True), Ink("#ff6a3d", 0.3, 0)
 
@@ -50,9 +50,11 @@ class Subject:
 
     def windows(self, *, background: bool) -> Ints:
         patches = self.plan.patches
-        return self.plan.bounds[(patches.scene == self.scene) & ((patches.kind == BACKGROUND_PATCH) == background)]
+        rows: Bools = (patches.scene == self.scene) & ((patches.kind == BACKGROUND_PATCH) == background)
+        return self.plan.bounds[rows]
 
 
+Draw = Callable[[Sketch, Subject], None]
 #: A name, a colour and a count, listed under an overlay.
 Entry = tuple[str, str, int | None]
 
@@ -62,7 +64,7 @@ class Overlay:
     key: str
     title: str
     tip: str
-    draw: Callable[[Sketch, Subject], None]
+    draw: Draw
     #: Draws the legend's symbol into a view from 0 to 18 each way.
     symbol: Callable[[Sketch], None]
     #: How many the whole project has.
@@ -73,10 +75,12 @@ class Overlay:
     object_only: bool = False
     #: No slider changes it, so it is drawn apart from those that they do.
     still: bool = False
+    #: Text, which is drawn above every overlay.
+    caption: Draw | None = None
 
 
 def _coloured(sketch: Sketch, labels: PlacedLabels, keys: Ints, inks: dict[int, Ink]) -> None:
-    near = np.flatnonzero(sketch.sees(labels.bounds))
+    near = labels.on_scene[sketch.sees(labels.bounds)[labels.on_scene]]
     for key, rows in members(keys[near]):
         sketch.polygons(labels.pixels[near[rows]], inks[key], labels.bounds[near[rows]])
 
@@ -95,12 +99,20 @@ def _split(sketch: Sketch, subject: Subject) -> None:
     for ground in subject.plan.grounds:
         if ground.scene == subject.scene:
             colour = SPLIT_COLOURS[ground.split]
+            tinted = ground.split != TRAIN and ground.shape.area < subject.labels.scene.outline.area
             # Set in a little, so that two splits that meet both show their colour.
             inner = parts_of(ground.shape.buffer(-2 / sketch.zoom.max(), join_style="mitre"))
-            sketch.polygons(inner, Ink(colour, 0 if ground.split == TRAIN else 0.12, 2.6))
+            sketch.polygons(inner, Ink(colour, 0.1 if tinted else 0, 3))
+
+
+def _split_names(sketch: Sketch, subject: Subject) -> None:
+    for ground in subject.plan.grounds:
+        if ground.scene == subject.scene:
             seen = shapely.get_coordinates(shapely.clip_by_rect(ground.shape, *sketch.view))
             if len(seen) and np.ptp(seen[:, 0]) * sketch.zoom[0] > 70:
-                sketch.tag(tuple(seen[np.argmin(seen.sum(axis=1))]), SPLIT_NAMES[ground.split], colour)
+                sketch.tag(
+                    tuple(seen[np.argmin(seen.sum(axis=1))]), SPLIT_NAMES[ground.split], SPLIT_COLOURS[ground.split]
+                )
 
 
 def _buffer(sketch: Sketch, subject: Subject) -> None:
@@ -268,6 +280,7 @@ OVERLAYS = (
         "Ground for training, validation and test, with the number of patches on each.",
         _split,
         square(Ink(SPLIT_COLOURS[1], 0.2, 2)),
+        caption=_split_names,
         still=True,
         entries=lambda plan: list(zip(SPLIT_NAMES, SPLIT_COLOURS, _tally(plan.patches.split, 3), strict=True)),
     ),

@@ -61,7 +61,8 @@ class Sketch:
     def sees(self, bounds: Floats | Ints, margin: float = 8) -> Bools:
         """Which of (n, 4) boxes or (n, 2) points are in view."""
         left, top, right, bottom = self._around(margin)
-        return (bounds[:, -2] >= left) & (bounds[:, 0] <= right) & (bounds[:, -1] >= top) & (bounds[:, 1] <= bottom)
+        across = (bounds[:, -2] >= left) & (bounds[:, 0] <= right)
+        return np.asarray(across & (bounds[:, -1] >= top) & (bounds[:, 1] <= bottom))
 
     def _around(self, margin: float) -> Floats:
         return np.asarray(self.view + np.array([-1, -1, 1, 1]) * np.tile(margin / self.zoom, 2))
@@ -89,9 +90,8 @@ class Sketch:
             self.raster(np.minimum(self.cover(bounds), 4), shades)
             return
         edges = np.clip(np.round(self._on_screen(bounds)), -10, np.tile(self.size + 10, 2))
-        if ink.fill:
-            for left, top, right, bottom in edges.tolist():
-                self._painter.fillRect(QRectF(left, top, right - left, bottom - top), ink.shade(ink.fill))
+        if ink.fill and len(bounds):  # Once, however many overlap: the imagery must stay visible.
+            self.raster(self.cover(bounds) > 0, [ink.shade(0), ink.shade(ink.fill)])
         corners = edges[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2)
         path = _path(corners, np.arange(len(corners)) // 5)
         self._stroke(path, ink, fine=len(bounds) < _FEW and ink.width > 1, smooth=False)

@@ -20,7 +20,10 @@ class LayersPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.tree = QTreeWidget(columnCount=2, rootIsDecorated=False, headerHidden=True, itemsExpandable=False)
+        self.tree = QTreeWidget(columnCount=2)
+        self.tree.setRootIsDecorated(False)
+        self.tree.setHeaderHidden(True)
+        self.tree.setItemsExpandable(False)
         self.tree.setIndentation(28)
         self.tree.setIconSize(QSize(18, 18))
         self.tree.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
@@ -64,6 +67,7 @@ class LayersPanel(QWidget):
                     item.setExpanded(True)
                 for index, (name, colour, count) in enumerate(entries):
                     child = item.child(index)
+                    assert child is not None
                     child.setText(0, name)
                     child.setIcon(0, swatch(colour))
                     child.setText(1, _text(count))

@@ -1,6 +1,7 @@
 """The sampling settings, and the counts that follow them."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -88,11 +89,11 @@ class SamplingPanel(QWidget):
         scenes = self._session.project.scenes
         return automatic_pixel_size(scenes) or float(np.median([s.pixel_size_m for s in scenes] or [1]))
 
-    def _edit(self, **changes: object) -> None:
+    def _edit(self, **changes: Any) -> None:
         """A smaller patch takes down with it the settings that it limits."""
         spec, size = self._session.settings.sampling, changes.get("patch_size_px")
-        for name in _LIMITED if isinstance(size, int) else ():
-            if getattr(spec, name) is not None:
+        for name in _LIMITED:
+            if size is not None and getattr(spec, name) is not None:
                 changes[name] = min(getattr(spec, name), SamplingSpec.most(name, size))
         self._session.adjust("sampling", **changes)
 

@@ -49,6 +49,11 @@ def _bars(profile: StrategyProfile, profiles: list[StrategyProfile], plan: Patch
     }
 
 
+def _class_shares(profile: StrategyProfile) -> str:
+    shares = listed(f"{name} {share:.1%}" for name, share in profile.class_shares.items())
+    return f"{STRATEGY_NAMES[profile.strategy]}, share of the pixels: {shares}"
+
+
 class StrategiesPanel(LazyWidget):
     def __init__(self, session: Session) -> None:
         super().__init__(session.plan_changed)
@@ -61,11 +66,7 @@ class StrategiesPanel(LazyWidget):
 
         def show(profiles: list[StrategyProfile]) -> None:
             self._plan, self.profiles = plan, profiles
-            lines = [
-                f"{STRATEGY_NAMES[one.strategy]}: {listed(f'{name} {share:.1%}' for name, share in one.class_shares.items())}"
-                for one in profiles
-            ]
-            self.setToolTip(plain_tip("\n".join(["Share of the pixels", *lines])) if lines else "")
+            self.setToolTip(plain_tip("\n".join(map(_class_shares, profiles))) if profiles else "")
             self.update()
 
         if plan is None or self._session.obstacle:

@@ -22,7 +22,9 @@ def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
 
 
 def heading(text: str) -> QLabel:
-    return label(text.upper(), "heading", wrap=False)
+    made = label(text.upper(), "heading", wrap=False)
+    made.setIndent(0)
+    return made
 
 
 def show_text(target: QLabel, text: str) -> None:
@@ -37,7 +39,8 @@ def plain_tip(text: str) -> str:
 
 
 def button(text: str, clicked: Callable[[], object], *, symbol: str = "", role: str = "", tip: str = "") -> QPushButton:
-    made = QPushButton(text, toolTip=tip, autoDefault=False)
+    made = QPushButton(text, autoDefault=False)
+    made.setToolTip(tip)
     made.setProperty("role", role)
     if symbol:
         made.setIcon(icon(symbol, COLOURS["base" if role == "primary" else "text"]))

@@ -11,7 +11,8 @@ class Figures(QFrame):
     def __init__(self, captions: Mapping[str, str], *, columns: int = 3) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        grid = QGridLayout(self, verticalSpacing=0)
+        grid = QGridLayout(self)
+        grid.setVerticalSpacing(0)
         self.values = {key: label("–", "figure", wrap=False) for key in captions}
         for index, (key, caption) in enumerate(captions.items()):
             line, place = divmod(index, columns)

@@ -10,7 +10,8 @@ from patchwright_ui.qt.widgets.basics import Item, column
 class Fold(QWidget):
     def __init__(self, title: str, *items: Item) -> None:
         super().__init__()
-        self.toggle = QToolButton(text=title, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toggle = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toggle.setText(title)
         self._body = QWidget(self)
         self._body.setLayout(column(*items))
         self.toggle.clicked.connect(lambda: self._unfold(self._body.isHidden()))

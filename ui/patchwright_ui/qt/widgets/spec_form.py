@@ -63,7 +63,8 @@ class Number(Control):
         self._limits, self._step, self._whole = spec.limits(name), step, not decimals and unit != "%"
         self._shown: object = None
         self._factor = 100 if unit == "%" else 1
-        self.box = _SpinBox(decimals=decimals, keyboardTracking=False, suffix=f" {unit}".rstrip())
+        self.box = _SpinBox(decimals=decimals, suffix=f" {unit}".rstrip())
+        self.box.setKeyboardTracking(False)
         self.box.setSingleStep(step * self._factor)
         self.box.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.box.setCorrectionMode(QAbstractSpinBox.CorrectionMode.CorrectToNearestValue)
@@ -71,7 +72,9 @@ class Number(Control):
         self.box.setAccessibleName(self._field.title or name)
         self.box.valueChanged.connect(lambda value: self._typed(value / self._factor))
         self._note = label("auto", "muted", wrap=False)
-        self.reset = QToolButton(toolTip="Back to the default", icon=icon("restore", COLOURS["muted"]))
+        self.reset = QToolButton()
+        self.reset.setToolTip("Back to the default")
+        self.reset.setIcon(icon("restore", COLOURS["muted"]))
         self.reset.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.reset.clicked.connect(lambda: self.edit(self._field.default))
         self.slider = _Slider(Qt.Orientation.Horizontal, self)
