@@ -38,9 +38,8 @@ def _open_window(project: Path | None) -> None:
     raise typer.Exit(run(project))
 
 
-def _plan(project: Path, options: dict[str, Any]) -> "pw.PatchPlan":
-    opened = pw.Project(project)
-    return pw.plan_patches(opened, opened.settings.sampling.overridden(options))
+def _plan(project: "pw.Project", options: dict[str, Any]) -> "pw.PatchPlan":
+    return pw.plan_patches(project, project.settings.sampling.overridden(options))
 
 
 def _print_result(result: Trained | Exported, lines: list[str], *, as_json: bool) -> None:
@@ -133,7 +132,7 @@ def plan(
     **options: Any,
 ) -> None:
     """Place the patches and count them."""
-    planned = _plan(project, options)
+    planned = _plan(pw.Project(project), options)
     if out is not None:
         pw.export_plan(planned, out)
     counts, notices = planned.summary(), pw.plan_notices(planned)
@@ -159,7 +158,7 @@ def export(
     **options: Any,
 ) -> None:
     """Write image and mask pairs by split, with a manifest."""
-    planned = _plan(project, options)
+    planned = _plan(pw.Project(project), options)
     with reporting() as on_event, interruptible() as cancel:
         result = pw.export_patches(planned, folder, on_event=on_event, cancel=cancel)
     for notice in pw.plan_notices(planned):
@@ -171,9 +170,9 @@ def export(
 @with_options(PLAN_OPTIONS, AUGMENT_OPTIONS, TRAIN_OPTIONS)
 def train(project: ProjectFolder, as_json: Json = False, **options: Any) -> None:
     """Train a U-Net on the plan's patches. Ctrl+C stops it and keeps the best model."""
-    planned = _plan(project, options)
-    settings = planned.project.settings
-    spec, augment = settings.training.overridden(options), settings.augment.overridden(options)
+    opened = pw.Project(project)
+    spec, augment = opened.settings.training.overridden(options), opened.settings.augment.overridden(options)
+    planned = _plan(opened, options)
     planned.require_training_patches()  # Before the seconds that loading torch takes.
     with reporting() as on_event, interruptible() as cancel:
         result = pw.train(planned, spec, augment, on_event=on_event, cancel=cancel)

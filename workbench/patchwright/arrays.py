@@ -26,4 +26,4 @@ MAX_CLASS_VALUE = 253
 
 def is_object(mask: Mask) -> Bools:
     """Which pixels belong to a class."""
-    return np.logical_and(mask != BACKGROUND, mask <= MAX_CLASS_VALUE)
+    return np.asarray((mask != BACKGROUND) & (mask <= MAX_CLASS_VALUE))

@@ -90,19 +90,14 @@ def filling(folder: Path, *, last: str) -> Iterator[Path]:
     The file named `last` arrives last and so marks the folder as whole. A failure leaves nothing behind.
     """
     require_empty(folder)
-    existed = folder.exists()
     partial = folder / _hidden_name(Path())
-    with writing(folder):
-        partial.mkdir(parents=True)
-        try:
-            yield partial
-            require_empty(folder)
-            for entry in sorted(partial.iterdir(), key=lambda entry: entry.name == last):
-                entry.rename(folder / entry.name)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
-            if not existed and not any(folder.iterdir()):
-                folder.rmdir()
+    with creating(folder, own=[partial.name]), writing(folder):
+        partial.mkdir()
+        yield partial
+        require_empty(folder)
+        for entry in sorted(partial.iterdir(), key=lambda entry: entry.name == last):
+            entry.rename(folder / entry.name)
+        partial.rmdir()
 
 
 @contextmanager

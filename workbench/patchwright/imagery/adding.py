@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from rasterio.enums import ColorInterp
 
 from patchwright.errors import Cancelled, PatchwrightError
 from patchwright.geometry import WGS84, crs_name
@@ -33,20 +32,12 @@ def check_scenes(
         notes.append(f"Skipped {counted(len(paths) - len(scenes), 'scene')} that the project already has.")
     for scene in scenes:
         _require_alike(scene, (known or scenes)[0])
-    with_alpha = 0
     with Reader() as reader:
         for done, scene in enumerate(scenes):
             if cancel():
                 raise Cancelled(scene.path)
             on_event(Progress(f"Reading {scene.path.name}", done, len(scenes)))
             survey(scene, reader, cancel=cancel)
-            with reader.file(scene) as file:
-                with_alpha += bands is None and ColorInterp.alpha in file.colorinterp
-    if with_alpha:
-        notes.append(
-            f"In {counted(with_alpha, 'scene')} a band is marked as alpha and serves as the nodata mask. "
-            "If it is really data, such as near infrared, add the scenes with all their bands named."
-        )
     return scenes, notes
 
 

@@ -10,12 +10,11 @@ from typing import Any, Self
 import numpy as np
 from affine import Affine
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
-from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from patchwright.arrays import Bools, Image
 from patchwright.errors import PatchwrightError
-from patchwright.imagery.scene import Scene, open_raster
+from patchwright.imagery.scene import Scene, open_raster, reading
 
 _MOST_IDLE_FILES = 32
 
@@ -47,11 +46,8 @@ class Reader:
         if file is None:
             file = _open_unchanged(scene)
         try:
-            yield file
-        except RasterioError as error:
-            raise PatchwrightError(
-                scene.path, f"is damaged or cut short ({error.__cause__ or error})", "Copy or export the file again."
-            ) from error
+            with reading(scene.path):
+                yield file
         finally:
             with self._lock:
                 self._idle.append((scene.path, file))

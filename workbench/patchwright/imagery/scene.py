@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -101,6 +102,17 @@ class Scene:
         return shapely.intersection(shapely.make_valid(self.to_pixels(near, crs)), self.outline)
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report pixels that cannot be decoded as an error about their file."""
+    try:
+        yield
+    except RasterioError as error:
+        raise PatchwrightError(
+            path, f"is damaged or cut short ({error.__cause__ or error})", "Copy or export the file again."
+        ) from error
+
+
 def open_raster(path: Path) -> Any:
     if not path.exists():
         raise PatchwrightError(path, "is missing", "Put the file back, or remove the scene and add it again.")
@@ -114,6 +126,15 @@ def open_raster(path: Path) -> Any:
         ) from error
 
 
+def _is_alpha(file: Any, band: int) -> bool:
+    """GDAL marks a fourth 8-bit band as alpha by default, near infrared included. Real alpha is mostly opaque."""
+    if file.colorinterp[band - 1] != ColorInterp.alpha:
+        return False
+    with reading(Path(file.name)):
+        values = file.read(band, out_shape=(min(file.height, 64), min(file.width, 64)))
+    return bool(2 * np.count_nonzero(values == values.max()) >= np.count_nonzero(values))
+
+
 def describe_scene(path: Path, *, bands: Sequence[int] | None = None, nodata: float | None = None) -> Scene:
     """Read a file's header. Without `bands`, all bands but an alpha band are used."""
     with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
@@ -125,7 +146,7 @@ def describe_scene(path: Path, *, bands: Sequence[int] | None = None, nodata: fl
                 "is not georeferenced: it lacks a coordinate reference system or a pixel grid",
                 "Assign one in a GIS, or warp the file first if it has only ground control points.",
             )
-        chosen = tuple(bands or (n for n, role in enumerate(file.colorinterp, 1) if role != ColorInterp.alpha))
+        chosen = tuple(bands or (band for band in file.indexes if not _is_alpha(file, band)))
         if not chosen or not set(chosen) <= set(file.indexes):
             raise PatchwrightError(
                 path,

@@ -2,6 +2,7 @@
 
 import itertools
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,8 +27,9 @@ def assign_classes(names: Sequence[str], known: Sequence[LabelClass], *, subject
     lowest free values in sorted order.
     """
     values = {class_key(known_class.name): known_class.value for known_class in known}
-    keys = {name: class_key(name) for name in sorted(set(names), reverse=True)}
-    new = {key: name for name, key in keys.items() if key not in values}
+    spellings = Counter(names)
+    keys = {name: class_key(name) for name in sorted(spellings, key=lambda name: (spellings[name], name))}
+    new = {key: name for name, key in keys.items() if key not in values}  # The commonest spelling comes last.
     if len(known) + len(new) > MAX_CLASS_VALUE:
         raise PatchwrightError(
             subject,

@@ -1,6 +1,5 @@
 """The two strategies that the paper compares against: a sliding window, and uniform random windows."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +12,12 @@ from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.imagery.survey import survey
 from patchwright.sampling.balance import rounded_shares
-from patchwright.sampling.ground import Ground, settle, window_bounds
+from patchwright.sampling.ground import window_bounds
+from patchwright.sampling.layout import Layout
 from patchwright.sampling.plan import Patches, PatchPlan
-from patchwright.sampling.spec import KINDS, MAX_PATCHES, SamplingSpec, Strategy
+from patchwright.sampling.spec import KINDS, MAX_PATCHES, Strategy
 
-_RANDOM_ROUNDS = 12
+_RANDOM_ROUNDS = 8
 
 
 def with_strategy(plan: PatchPlan, strategy: Strategy, reader: Reader) -> PatchPlan:
@@ -25,15 +25,7 @@ def with_strategy(plan: PatchPlan, strategy: Strategy, reader: Reader) -> PatchP
     layout, spec = plan.layout, plan.spec.changed(strategy=strategy)
     if strategy == "object":
         return replace(plan, spec=spec, patches=plan.centred)
-    if strategy == "grid":
-        owners, origins, keep = _sliding_windows(layout.grounds, layout.scenes, spec, reader)
-    else:
-        counts = np.bincount(plan.centred.split, minlength=3)
-        if spec.random_count is not None:
-            shares = np.array(spec.split) * np.isin([0, 1, 2], layout.ground_split)
-            counts = rounded_shares(shares / max(shares.sum(), 1) * spec.random_count)
-        owners, origins, keep = _random_windows(layout.grounds, layout.scenes, counts, spec, reader)
-    origins = settle(origins, keep, owners, grounds=layout.grounds, extents=layout.extents, size=spec.patch_size_px)
+    owners, origins = (_sliding_windows if strategy == "grid" else _random_windows)(plan, reader)
     return replace(plan, spec=spec, patches=Patches.at(layout, owners, origins, KINDS.index(strategy)))
 
 
@@ -43,11 +35,9 @@ def _has_imagery(origins: Ints, scene: Scene, size: int, reader: Reader) -> Bool
     return survey(scene, reader).nodata_share(scene, window_bounds(origins, size)) < 1
 
 
-def _sliding_windows(
-    grounds: Sequence[Ground], scenes: Sequence[Scene], spec: SamplingSpec, reader: Reader
-) -> tuple[Ints, Ints, Ints]:
-    """The ground, origin and box to keep of each window, before it is settled."""
-    size, stride = spec.patch_size_px, spec.stride
+def _sliding_windows(plan: PatchPlan, reader: Reader) -> tuple[Ints, Ints]:
+    """The ground and origin of each window."""
+    grounds, scenes, size, stride = plan.grounds, plan.scenes, plan.spec.patch_size_px, plan.spec.stride
     count = sum(int(np.prod(np.maximum(g.box[2:] - g.box[:2] - size, 0) // stride + 1)) for g in grounds)
     if count > MAX_PATCHES:
         raise PatchwrightError(
@@ -69,39 +59,44 @@ def _sliding_windows(
         owners.append(np.full(np.count_nonzero(used), index))
         origins.append(found[used])
         keeps.append(keep[used])
-    return np.concatenate(owners), np.concatenate(origins), np.concatenate(keeps)
+    owner = np.concatenate(owners)
+    return owner, plan.layout.settle(np.concatenate(origins), np.concatenate(keeps), owner, size)
 
 
-def _random_windows(
-    grounds: Sequence[Ground], scenes: Sequence[Scene], counts: Ints, spec: SamplingSpec, reader: Reader
-) -> tuple[Ints, Ints, Ints]:
-    """As `_sliding_windows`, with `counts` windows for the three splits, uniform over each one's imagery."""
-    size, rng = spec.patch_size_px, np.random.default_rng(spec.seed)
-    areas = np.array([np.prod(ground.box[2:] - ground.box[:2]) for ground in grounds], float)
-    kept = [np.empty((0, 5), np.int64)]
+def _random_windows(plan: PatchPlan, reader: Reader) -> tuple[Ints, Ints]:
+    """Distinct windows, uniform over each split's imagery."""
+    layout, spec = plan.layout, plan.spec
+    counts = np.bincount(plan.centred.split, minlength=3)
+    if spec.random_count is not None:
+        shares = np.array(spec.split) * np.isin([0, 1, 2], layout.ground_split)
+        counts = rounded_shares(shares / max(shares.sum(), 1) * spec.random_count)
+    rng = np.random.default_rng(spec.seed)
+    areas = np.array([np.prod(ground.box[2:] - ground.box[:2]) for ground in layout.grounds], float)
+    kept = []
     for split, count in enumerate(counts):
-        weights = areas * [ground.split == split for ground in grounds]
-        drawn = np.empty((0, 5), np.int64)
+        weights = areas * (layout.ground_split == split)
+        drawn = np.empty((0, 3), np.int64)
         for attempt in range(_RANDOM_ROUNDS if weights.any() else 0):
             if len(drawn) >= count:
                 break
             shares = rng.multinomial(min(MAX_PATCHES, (count - len(drawn)) * 2**attempt), weights / weights.sum())
             more = [
-                _draw(index, grounds[index], scenes[grounds[index].scene], shares[index], size, rng, reader)
+                _draw(layout, index, shares[index], spec.patch_size_px, rng, reader)
                 for index in np.flatnonzero(shares).tolist()
             ]
             drawn = np.concatenate([drawn, rng.permutation(np.concatenate(more))])
+            drawn = drawn[np.sort(layout.distinct(drawn[:, 0], drawn[:, 1:]))]
         kept.append(drawn[:count])
     table = np.concatenate(kept)
-    return table[:, 0], table[:, 1:3], np.hstack([table[:, 3:], table[:, 3:] + 1])
+    return table[:, 0], table[:, 1:]
 
 
-def _draw(
-    index: int, ground: Ground, scene: Scene, count: int, size: int, rng: np.random.Generator, reader: Reader
-) -> Ints:
-    """Rows of ground, origin and central pixel, for those of `count` draws whose centre is on the ground."""
+def _draw(layout: Layout, index: int, count: int, size: int, rng: np.random.Generator, reader: Reader) -> Ints:
+    """Rows of ground and origin, for those of `count` draws whose centre is on the ground."""
+    ground = layout.grounds[index]
     low, high = ground.box[:2], ground.box[2:]
     origins = rng.integers(low, np.maximum(high - size, low), (count, 2), endpoint=True)
-    centres = np.where(high - low < size, rng.integers(low, high, (count, 2)), origins + size // 2)
-    good = ground.covers(window_bounds(centres, 1)) & _has_imagery(origins, scene, size, reader)
-    return np.column_stack([np.full(count, index), origins, centres])[good]
+    centres = window_bounds(np.where(high - low < size, rng.integers(low, high, (count, 2)), origins + size // 2), 1)
+    good = ground.covers(centres) & _has_imagery(origins, layout.scenes[ground.scene], size, reader)
+    owners = np.full(np.count_nonzero(good), index)
+    return np.column_stack([owners, layout.settle(origins[good], centres[good], owners, size)])

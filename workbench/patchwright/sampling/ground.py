@@ -120,12 +120,18 @@ def lay_out_grounds(
     grounds = []
     for index, labels in enumerate(placed):
         near = regions[np.sort(regions.tree.query(labels.scene.footprint(crs)))]
-        for split in np.unique(near.splits).tolist():
-            pieces = [labels.scene.clip(shape, crs) for shape in near.shapes[near.splits == split]]
-            shape = shapely.union_all(pieces)
+        # Regions that overlap after an edit in a GIS go to the later split, so held-out ground never leaks.
+        taken = shapely.Polygon()
+        found: list[Ground] = []
+        for split, rows in reversed(list(members(near.splits))):
+            shape = shapely.union_all(
+                [part for one in near.shapes[rows] for part in parts_of(labels.scene.clip(one, crs))]
+            )
+            shape, taken = shape.difference(taken), shape.union(taken)
             if split != TRAIN and has_complete:
                 shape = shapely.intersection(shape, labels.complete)
-            grounds += grounds_in(shape, index, split)
+            found = grounds_in(shape, index, split) + found
+        grounds += found
     return tuple(grounds)
 
 
@@ -134,19 +140,3 @@ def members(owners: Ints) -> Iterator[tuple[int, Ints]]:
     order = np.argsort(owners, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(order) else []:
         yield int(owners[rows[0]]), rows
-
-
-def settle(origins: Ints, keep: Ints, owners: Ints, *, grounds: Sequence[Ground], extents: Ints, size: int) -> Ints:
-    """Shift windows to hold their `keep` boxes, then clamp them to their ground and, last, to their scene.
-
-    The clamp is equations 1 and 2 of the sampling paper, x' = min(max(x, S/2), W - S/2), for the window's
-    corner. `owners` indexes `grounds`, and `extents` is the (width, height) of each ground's scene.
-    """
-    origins = np.clip(origins, keep[:, 2:] - size, keep[:, :2])
-    limits = np.array([ground.box for ground in grounds]).reshape(-1, 4)[owners]
-    origins = np.maximum(np.minimum(origins, limits[:, 2:] - size), limits[:, :2])
-    irregular = np.flatnonzero(np.array([not ground.is_rectangle for ground in grounds], bool)[owners])
-    for owner, rows in members(owners[irregular]):
-        rows = irregular[rows]
-        origins[rows] = grounds[owner].pull_in(origins[rows], keep[rows], size)
-    return np.asarray(np.maximum(np.minimum(origins, extents[owners] - size), 0), np.int64)

@@ -9,7 +9,7 @@ import shapely
 from patchwright.arrays import Ints
 from patchwright.imagery.scene import Scene
 from patchwright.labels.placed import PlacedLabels
-from patchwright.sampling.ground import Ground
+from patchwright.sampling.ground import Ground, members
 from patchwright.sampling.pieces import Pieces
 from patchwright.sampling.split import Regions
 
@@ -41,6 +41,26 @@ class Layout:
     def extents(self) -> Ints:
         """The width and height of each ground's scene."""
         return np.array([(scene.width, scene.height) for scene in self.scenes])[self.ground_scene]
+
+    def settle(self, origins: Ints, keep: Ints, owners: Ints, size: int) -> Ints:
+        """Shift windows to hold their `keep` boxes, then clamp them to their ground and, last, to their scene.
+
+        The clamp is equations 1 and 2 of the sampling paper, x' = min(max(x, S/2), W - S/2), for the window's
+        corner. `owners` is the ground of each window.
+        """
+        origins = np.clip(origins, keep[:, 2:] - size, keep[:, :2])
+        limits = np.array([ground.box for ground in self.grounds])[owners]
+        origins = np.maximum(np.minimum(origins, limits[:, 2:] - size), limits[:, :2])
+        irregular = np.flatnonzero(np.array([not ground.is_rectangle for ground in self.grounds])[owners])
+        for owner, rows in members(owners[irregular]):
+            rows = irregular[rows]
+            origins[rows] = self.grounds[owner].pull_in(origins[rows], keep[rows], size)
+        return np.asarray(np.maximum(np.minimum(origins, self.extents[owners] - size), 0), np.int64)
+
+    def distinct(self, owners: Ints, origins: Ints) -> Ints:
+        """The first row of each different window, by ground, then row, then column."""
+        width, height = self.extents.max(axis=0) + 1
+        return np.unique((owners * height + origins[:, 1]) * width + origins[:, 0], return_index=True)[1]
 
     @cached_property
     def class_counts(self) -> Ints:

@@ -1,6 +1,5 @@
 """Object patches: merge, jitter, round, keep whole, clamp."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from patchwright.arrays import Floats, Ints
 from patchwright.columns import Columns
 from patchwright.sampling.anchors import Anchors, fits
 from patchwright.sampling.chance import keyed_uniform
-from patchwright.sampling.ground import Ground, settle
+from patchwright.sampling.layout import Layout
 from patchwright.sampling.merge import merge_leaders
 from patchwright.sampling.pieces import Pieces
 from patchwright.sampling.spec import SamplingSpec
@@ -47,12 +46,10 @@ def cluster_anchors(anchors: Anchors, pieces: Pieces, spec: SamplingSpec) -> tup
     return Clusters(ground[heads], heads, count, xy, keep[heads]), cluster
 
 
-def place_clusters(
-    clusters: Clusters, keys: Sequence[Ints], grounds: Sequence[Ground], extents: Ints, spec: SamplingSpec
-) -> Ints:
-    """(clusters, 2) window origins. Jitter depends on `keys` alone, so an edit moves no distant patch."""
-    size = spec.patch_size_px
+def object_windows(clusters: Clusters, anchors: Anchors, ids: Ints, layout: Layout, spec: SamplingSpec) -> Ints:
+    """(clusters, 2) origins. Jitter follows the leader's label id from `ids`, so an edit moves no distant patch."""
+    size, piece = spec.patch_size_px, anchors.piece[clusters.leader]
+    keys = ids[layout.pieces.label[piece]], layout.pieces.part[piece], anchors.number[clusters.leader]
     chance = np.column_stack([keyed_uniform(spec.seed, *keys, axis) for axis in (0, 1)])
     centres = clusters.xy + (2 * chance - 1) * spec.jitter
-    origins = np.floor(centres - size / 2 + 0.5).astype(np.int64)
-    return settle(origins, clusters.keep, clusters.ground, grounds=grounds, extents=extents, size=size)
+    return layout.settle(np.floor(centres - size / 2 + 0.5).astype(np.int64), clusters.keep, clusters.ground, size)

@@ -38,9 +38,8 @@ class Patches(Columns):
 
     @classmethod
     def at(cls, layout: Layout, owners: Ints, origins: Ints, kind: int, focus: Ints | None = None) -> Self:
-        """Identical windows count once. Rows come out by ground, then row, then column."""
-        width, height = layout.extents.max(axis=0) + 1
-        rows = np.unique((owners * height + origins[:, 1]) * width + origins[:, 0], return_index=True)[1]
+        """Identical windows count once."""
+        rows = layout.distinct(owners, origins)
         ground = owners[rows]
         return cls(
             scene=layout.ground_scene[ground],

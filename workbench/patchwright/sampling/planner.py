@@ -16,7 +16,7 @@ from patchwright.sampling.background import Candidates, choose_background, find_
 from patchwright.sampling.baselines import with_strategy
 from patchwright.sampling.ground import lay_out_grounds, members, window_bounds
 from patchwright.sampling.layout import Layout
-from patchwright.sampling.objects import cluster_anchors, place_clusters
+from patchwright.sampling.objects import cluster_anchors, object_windows
 from patchwright.sampling.pieces import cut_pieces
 from patchwright.sampling.plan import Patches, PatchPlan
 from patchwright.sampling.resolution import working_scenes
@@ -110,9 +110,7 @@ class Planner:
         )
 
         def on_objects() -> Patches:
-            piece = anchors.piece[clusters.leader]
-            keys = (project.labels.ids[pieces.label[piece]], pieces.part[piece], anchors.number[clusters.leader])
-            origins = place_clusters(clusters, keys, grounds, layout.extents, spec)
+            origins = object_windows(clusters, anchors, project.labels.ids, layout, spec)
             return Patches.at(layout, clusters.ground, origins, OBJECT, anchors.pin[clusters.leader])
 
         objects = self._stage("objects", (clusters, spec.jitter, spec.seed), on_objects)

@@ -74,8 +74,8 @@ def _groups(scenes: Sequence[Scene], placed: Sequence[PlacedLabels], crs: str, p
     count, owners = connected_components(links, directed=False)
     groups = []
     for owner in range(count):
-        members = np.flatnonzero(owners == owner)
-        largest = int(members[np.argmax(areas[members])])
+        members = np.flatnonzero(owners == owner).tolist()
+        largest = members[np.argmax(areas[members])]
         rows = np.unique(np.concatenate([placed[index].rows[placed[index].on_scene] for index in members]))
         side = math.ceil(patch_px * placed[largest].scene.scale)
         area = shapely.union_all(footprints[members])

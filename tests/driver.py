@@ -1,0 +1,204 @@
+"""Working the real window with mouse and key events."""
+
+import time
+
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QColor, QContextMenuEvent, QDragEnterEvent, QDropEvent, QMouseEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QStyle,
+    QStyleOptionSlider,
+    QWidget,
+)
+
+from patchwright_ui.qt.window import MainWindow
+
+LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
+PLAIN, CTRL = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier
+Key = Qt.Key
+LIMIT_S = 40
+
+
+class Driver:
+    def __init__(self, size=(1500, 950)):
+        self.window = MainWindow()
+        self.window.resize(*size)
+        self.window.show()
+        QTest.qWaitForWindowActive(self.window)
+
+    @property
+    def space(self):
+        return self.window.workspace
+
+    @property
+    def session(self):
+        return self.space.session
+
+    @property
+    def map(self):
+        return self.space.map.view
+
+    def until(self, condition, seconds=LIMIT_S):
+        """The limit only ends a test that hangs."""
+        deadline = time.monotonic() + seconds
+        while True:
+            QApplication.processEvents()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            if result := condition():
+                return result
+            assert time.monotonic() < deadline, "the window never got there"
+            time.sleep(0.001)
+
+    def settle(self):
+        for _ in range(2):  # Painting may ask for more work.
+            self.until(lambda: self.space and self.session.idle)
+
+    def open(self, folder):
+        self.window.open_project(folder)
+        self.settle()
+
+    def find(self, kind):
+        return self.until(lambda: next((one for one in self.window.findChildren(kind) if one.isVisible()), None))
+
+    def click(self, widget, position=None, button=LEFT):
+        assert widget.isVisible() and widget.isEnabled()
+        QTest.mouseClick(widget, button, PLAIN, position or widget.rect().center())
+
+    def tick(self, checkbox):
+        self.click(checkbox, QPoint(8, checkbox.height() // 2))
+
+    def press(self, key, modifier=PLAIN):
+        self.window.activateWindow()
+        QTest.qWaitForWindowActive(self.window)
+        QTest.keyClick(QApplication.focusWidget() or self.window, key, modifier)
+
+    def type(self, widget, text, *, enter=True):
+        widget.setFocus()
+        QTest.keyClick(widget, Key.Key_A, CTRL)
+        QTest.keyClicks(widget, str(text))
+        if enter:
+            QTest.keyClick(widget, Key.Key_Return)
+
+    def control(self, name):
+        return self.space.findChild(QWidget, name)
+
+    def set(self, name, text):
+        self.type(self.control(name).box, text)
+        self.settle()
+
+    def choose(self, combo, text):
+        QTest.keyClick(combo, Key.Key_Home)
+        for _ in range(combo.findText(text)):
+            QTest.keyClick(combo, Key.Key_Down)
+        assert combo.currentText() == text
+
+    def tab(self, title):
+        for tabs in (self.space.steps, self.space.drawer):
+            for index in range(tabs.count()):
+                if tabs.tabText(index) == title:
+                    self.click(tabs.tabBar(), tabs.tabBar().tabRect(index).center())
+        self.settle()
+
+    def move(self, widget, position, buttons=NONE):
+        place = QPointF(position)
+        QApplication.sendEvent(
+            widget, QMouseEvent(QEvent.Type.MouseMove, place, widget.mapToGlobal(place), NONE, buttons, PLAIN)
+        )
+
+    def drag(self, widget, start, stops, each=lambda: None):
+        QTest.mousePress(widget, LEFT, PLAIN, start)
+        for stop in stops:
+            time.sleep(0.012)  # pyqtgraph drops moves that come faster than 100 a second.
+            self.move(widget, stop, LEFT)
+            each()
+        QTest.mouseRelease(widget, LEFT, PLAIN, stops[-1])
+
+    def slide(self, name, offsets, each):
+        """Drag a slider's handle through these offsets in screen points, without letting go."""
+        slider, option = self.control(name).slider, QStyleOptionSlider()
+        slider.initStyleOption(option)
+        handle = slider.style().subControlRect(
+            QStyle.ComplexControl.CC_Slider, option, QStyle.SubControl.SC_SliderHandle, slider
+        )
+        self.drag(slider, handle.center(), [handle.center() + QPoint(offset, 0) for offset in offsets], each)
+
+    def wheel(self, position, notches):
+        viewport, place = self.map.viewport(), QPointF(position)
+        event = QWheelEvent(
+            place,
+            viewport.mapToGlobal(place),
+            QPoint(),
+            QPoint(0, 120 * notches),
+            NONE,
+            PLAIN,
+            Qt.ScrollPhase.NoScrollPhase,
+            False,
+        )
+        QApplication.sendEvent(viewport, event)
+
+    def click_map(self, x, y, button=LEFT):
+        self.map.setFocus()
+        self.click(self.map.viewport(), self.map.to_screen(x, y), button)
+
+    def click_item(self, view, index, button=LEFT):
+        view.setFocus()
+        self.click(view.viewport(), view.visualRect(index).center(), button)
+
+    def context_menu(self, view, index):
+        place = view.visualRect(index).center()
+        event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, place, view.viewport().mapToGlobal(place))
+        QApplication.sendEvent(view.viewport(), event)
+
+    def toggle_layer(self, key):
+        tree = self.space.layers.tree
+        area = tree.visualItemRect(self.space.layers.items[key])
+        self.click(tree.viewport(), QPoint(area.left() + 9, area.center().y()))
+        self.settle()
+
+    def menu(self, title, text):
+        bar = self.window.menuBar()
+        self.click(
+            bar, bar.actionGeometry(next(a for a in bar.actions() if a.text().replace("&", "") == title)).center()
+        )
+        self.pick(text)
+
+    def pick(self, text):
+        menu = self.find(QMenu)
+        self.click(
+            menu, menu.actionGeometry(next(a for a in menu.actions() if a.text().replace("&", "") == text)).center()
+        )
+
+    def give_files(self, *paths):
+        dialog = self.find(QFileDialog)
+        dialog.setDirectory(str(paths[0].parent))
+        self.type(dialog.findChild(QLineEdit, "fileNameEdit"), " ".join(f'"{path.name}"' for path in paths))
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        place, copy = self.window.rect().center(), Qt.DropAction.CopyAction
+        for event in (QDragEnterEvent(place, copy, data, LEFT, PLAIN), QDropEvent(place, copy, data, LEFT, PLAIN)):
+            QApplication.sendEvent(self.window.windowHandle(), event)
+
+    def answer(self, text="OK"):
+        """Press a button of the message box, and return what the box said."""
+        box = self.find(QMessageBox)
+        said = box.text()
+        self.click(next(button for button in box.buttons() if button.text().replace("&", "") == text))
+        return said
+
+    def picture(self):
+        return self.map.viewport().grab().toImage()
+
+    def colour_at(self, x, y):
+        return QColor(self.picture().pixel(self.map.to_screen(x, y))).getRgb()[:3]
+
+    def close(self):
+        self.window.shut_down()
+        self.window.deleteLater()
+        self.until(lambda: True)
