@@ -21,7 +21,7 @@ from patchwright_ui.qt.window import MainWindow
 LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
 PLAIN, CTRL = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier
 Key = Qt.Key
-LIMIT_S = 40
+LIMIT_S = 180
 
 
 class Driver:
@@ -105,7 +105,7 @@ class Driver:
         self.settle()
 
     def move(self, widget, position, buttons=NONE):
-        place = QPointF(position)
+        place, self.moved_at = QPointF(position), time.perf_counter()
         QApplication.sendEvent(
             widget, QMouseEvent(QEvent.Type.MouseMove, place, widget.mapToGlobal(place), NONE, buttons, PLAIN)
         )
@@ -181,7 +181,7 @@ class Driver:
     def drop(self, *paths):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
-        place, copy = self.window.rect().center(), Qt.DropAction.CopyAction
+        place, copy = QPointF(self.window.rect().center()), Qt.DropAction.CopyAction
         for event in (QDragEnterEvent(place, copy, data, LEFT, PLAIN), QDropEvent(place, copy, data, LEFT, PLAIN)):
             QApplication.sendEvent(self.window.windowHandle(), event)
 

@@ -65,6 +65,16 @@ def apply_points(matrix: Affine, xy: Floats) -> Floats:
     return np.stack([matrix.a * x + matrix.b * y + matrix.c, matrix.d * x + matrix.e * y + matrix.f], axis=-1)
 
 
+def apply_bounds(matrix: Affine, bounds: Ints | Floats) -> Floats:
+    """The bounds of each of (n, 4) boxes once it is moved."""
+    left, top, right, bottom = bounds.T
+    result = np.empty((4, len(bounds)))
+    for axis, (per_x, per_y, shift) in enumerate((matrix[:3], matrix[3:6])):
+        xs, ys = (left, right)[:: 1 if per_x >= 0 else -1], (top, bottom)[:: 1 if per_y >= 0 else -1]
+        result[axis], result[axis + 2] = (per_x * x + per_y * y + shift for x, y in zip(xs, ys, strict=True))
+    return result.T
+
+
 def apply(matrix: Affine, shapes: Any) -> Any:
     return shapely.transform(shapes, lambda xy: apply_points(matrix, xy))
 
@@ -82,11 +92,11 @@ def whole_pixels(bounds: Floats) -> Ints:
 def polygon_parts(shapes: Shapes) -> tuple[Shapes, Ints]:
     """Every single polygon within the shapes, and the index of the shape that each came from, in order."""
     owners = np.arange(len(shapes))
-    while (nested := shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT).any():
+    while (nested := (kinds := shapely.get_type_id(shapes)) >= shapely.GeometryType.MULTIPOINT).any():
         parts, index = shapely.get_parts(shapes[nested], return_index=True)
         shapes = np.concatenate([shapes[~nested], parts])
         owners = np.concatenate([owners[~nested], owners[nested][index]])
-    kept = np.flatnonzero((shapely.get_type_id(shapes) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(shapes))
+    kept = np.flatnonzero((kinds == shapely.GeometryType.POLYGON) & ~shapely.is_empty(shapes))
     kept = kept[np.argsort(owners[kept], kind="stable")]
     return shapes[kept], owners[kept]
 

@@ -15,12 +15,17 @@ from patchwright_ui.qt.theme import apply_theme
 from patchwright_ui.qt.window import MainWindow
 
 
-def run(project: Path | None = None) -> int:
+def create_application() -> QApplication:
     # A paint takes Python's lock many times, and would wait 5 ms for each while a plan is being made.
     sys.setswitchinterval(0.0005)
     application = QApplication(["patchwright"])
     application.setApplicationName("Patchwright")
     apply_theme(application)
+    return application
+
+
+def run(project: Path | None = None) -> int:
+    application = create_application()
     window = MainWindow()
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:

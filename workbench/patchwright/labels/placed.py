@@ -10,7 +10,7 @@ from affine import Affine
 from rasterio.features import rasterize
 
 from patchwright.arrays import BACKGROUND, UNVERIFIED, Floats, Ints, Mask, Shapes
-from patchwright.geometry import apply, burn, parts_of, reproject
+from patchwright.geometry import apply, apply_bounds, boxes, burn, parts_of, reproject, same_crs
 from patchwright.imagery.scene import Scene
 from patchwright.labels.table import LabelTable
 
@@ -28,24 +28,33 @@ class PlacedLabels:
     values: Ints
     #: In the scene's CRS. Masks are burnt from these, so they equal GDAL's even where an edge meets a pixel centre.
     world: Shapes
-    pixels: Shapes
+    tree: shapely.STRtree
     #: The complete areas on the scene as one shape in pixels, which may be empty.
     complete: Any
 
-    @cached_property
-    def tree(self) -> shapely.STRtree:
-        return shapely.STRtree(self.pixels)
+    def pixels(self, indices: Ints) -> Shapes:
+        """Copies of some labels on the pixel grid."""
+        return np.asarray(apply(~self.scene.transform, self.world[indices]))
+
+    def near(self, bounds: Ints | Floats) -> Ints:
+        """(2, pairs): indices of (n, 4) boxes in pixels, and of the labels that may reach into each."""
+        return np.asarray(self.tree.query(boxes(apply_bounds(self.scene.transform, bounds))))
 
     @cached_property
     def bounds(self) -> Floats:
-        return np.asarray(shapely.bounds(self.pixels)).reshape(-1, 4)
+        """(n, 4), in pixels."""
+        matrix = ~self.scene.transform
+        if matrix.is_rectilinear:
+            return apply_bounds(matrix, shapely.bounds(self.world).reshape(-1, 4))
+        blocks = np.array_split(np.arange(len(self.world)), len(self.world) // 50_000 + 1)
+        return np.concatenate([shapely.bounds(self.pixels(block)).reshape(-1, 4) for block in blocks])
 
     @cached_property
     def on_scene(self) -> Ints:
         """Indices of the labels that touch the scene itself."""
         left, top, right, bottom = self.bounds.T
         inside = (left >= 0) & (top >= 0) & (right <= self.scene.width) & (bottom <= self.scene.height)
-        inside[~inside] = shapely.intersects(self.scene.outline, self.pixels[~inside])
+        inside[~inside] = shapely.intersects(self.scene.outline, self.pixels(np.flatnonzero(~inside)))
         return np.flatnonzero(inside)
 
     def mask(self, col: int, row: int, width: int, height: int) -> Mask:
@@ -57,7 +66,7 @@ class PlacedLabels:
             mask[:] = BACKGROUND
         elif trusted.area:
             mask[burn(parts_of(trusted), col, row, width, height)] = BACKGROUND
-        near = self.tree.query(window)
+        near = self.near(np.array([window.bounds]))[1]
         if len(near):
             near = near[np.argsort(self.values[near], kind="stable")]
             shapes = zip(self.world[near], self.values[near].tolist(), strict=True)
@@ -72,5 +81,5 @@ def place_labels(scene: Scene, labels: LabelTable, complete: Any, crs: str) -> P
         reach = scene.footprint(crs)
     rows = np.sort(labels.tree.query(reach))
     world = reproject(labels.shapes[rows], crs, scene.crs)
-    pixels = apply(~scene.transform, world)
-    return PlacedLabels(scene, rows, labels.values[rows], world, pixels, scene.clip(complete, crs))
+    tree = labels.tree if len(rows) == len(labels) and same_crs(crs, scene.crs) else shapely.STRtree(world)
+    return PlacedLabels(scene, rows, labels.values[rows], world, tree, scene.clip(complete, crs))

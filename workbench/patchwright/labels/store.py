@@ -29,6 +29,8 @@ _LAYERS = {
 }
 #: Magic, version, flags (little-endian, with an xy envelope), CRS id, then min x, max x, min y, max y.
 _HEADER = struct.Struct("<2sBBi4d")
+#: How WKB begins a multipolygon of one part.
+_ONE_PART = struct.pack("<BII", 1, 6, 1)
 _ENVELOPE_BYTES = (0, 32, 48, 48, 64)
 
 
@@ -59,24 +61,25 @@ class Store:
 
     def read(self, layer: str) -> tuple[Ints, list[Any], Shapes]:
         """Ids, attributes and shapes, in order of id."""
-        rows = self._sql.execute(
-            f'SELECT fid, "{_LAYERS[layer][0]}", geom FROM {layer} WHERE geom IS NOT NULL ORDER BY fid'
-        ).fetchall()
-        shapes = shapely.from_wkb(np.array([_wkb(row[2]) for row in rows], dtype=object))
-        return np.array([row[0] for row in rows], np.int64), [row[1] for row in rows], shapes
+        query = f'SELECT fid, "{_LAYERS[layer][0]}", geom FROM {layer} WHERE geom IS NOT NULL ORDER BY fid'
+        cursor = self._sql.execute(query)
+        ids, shapes = [np.empty(0, np.int64)], [np.empty(0, object)]
+        attributes: list[Any] = []
+        while rows := cursor.fetchmany(20_000):
+            some_ids, some_attributes, blobs = zip(*rows, strict=True)
+            ids.append(np.array(some_ids, np.int64))
+            attributes += some_attributes
+            shapes.append(shapely.from_wkb(np.array(list(map(_wkb, blobs)), dtype=object)))
+        return np.concatenate(ids), attributes, np.concatenate(shapes)
 
     def add(self, layer: str, attributes: Sequence[Any], shapes: Shapes, ids: Ints | None = None) -> None:
         if not len(shapes):
             return
         bounds = shapely.bounds(shapes)
         header = partial(_HEADER.pack, b"GP", 0, 0b11, self._srs()[0])
-        multi = shapes.copy()
-        single = shapely.get_type_id(shapes) == shapely.GeometryType.POLYGON
-        multi[single] = shapely.multipolygons(shapes[single, None])
-        blobs = (
-            header(*envelope) + wkb
-            for envelope, wkb in zip(bounds[:, [0, 2, 1, 3]].tolist(), shapely.to_wkb(multi), strict=True)
-        )
+        single = (shapely.get_type_id(shapes) == shapely.GeometryType.POLYGON).tolist()
+        rows = zip(bounds[:, [0, 2, 1, 3]], single, shapely.to_wkb(shapes, byte_order=1), strict=True)
+        blobs = (header(*envelope) + _ONE_PART * one + wkb for envelope, one, wkb in rows)
         self._sql.executemany(
             f'INSERT INTO {layer} (fid, "{_LAYERS[layer][0]}", geom) VALUES (?, ?, ?)',
             zip([None] * len(shapes) if ids is None else ids.tolist(), attributes, blobs, strict=True),
@@ -97,7 +100,8 @@ class Store:
 
 
 def _wkb(blob: bytes) -> bytes:
-    return blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 7] :]
+    """The shape after the GeoPackage header. A multipolygon of one part is read as the polygon, which is lighter."""
+    return blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 7] :].removeprefix(_ONE_PART)
 
 
 def _envelope(index: int, blob: bytes) -> float:

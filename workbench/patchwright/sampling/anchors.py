@@ -8,15 +8,15 @@ import shapely
 
 from patchwright.arrays import Bools, Floats, Ints
 from patchwright.columns import Columns
+from patchwright.geometry import apply
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.sampling.ground import Ground, members
-from patchwright.sampling.pieces import Pieces, clear_of_nodata
+from patchwright.sampling.pieces import Pieces, pins_near
 from patchwright.sampling.spec import SamplingSpec
 
 #: Patches along an outline are this many patch sizes apart, so that they still join up after jitter.
 _SPACING = 0.75
-_AROUND = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +44,16 @@ def find_anchors(
     size = spec.patch_size_px
     rows = np.flatnonzero(pieces.visible & (pieces.area_px >= spec.min_object_px))
     # All parts of a multipolygon stay in one patch where they can.
-    keep = np.where(fits(pieces.label_box[rows], size)[:, None], pieces.label_box[rows], pieces.box[rows])
+    keep = pieces.label_box.take(rows, axis=0)
     small = fits(keep, size)
+    keep[~small] = pieces.box[rows[~small]]
+    small[~small] = fits(keep[~small], size)
     whole = small & spec.keep_whole
     pins = pieces.pin[rows[~whole]]
     keep[~whole] = np.hstack([pins, pins + 1])
-    found = [Anchors(rows, np.zeros_like(rows), pieces.centre[rows], pieces.pin[rows], keep, whole)]
+    found = [
+        Anchors(rows, np.zeros_like(rows), pieces.centre.take(rows, axis=0), pieces.pin.take(rows, axis=0), keep, whole)
+    ]
     if spec.boundary_anchors:
         large = rows[~small]
         for owner, some in members(pieces.ground[large]):
@@ -59,7 +63,8 @@ def find_anchors(
 
 
 def _along_outlines(pieces: Pieces, rows: Ints, ground: Ground, scene: Scene, size: int, reader: Reader) -> Anchors:
-    rings, ring_owner = shapely.get_rings(pieces.shape[rows], return_index=True)
+    parts = apply(~scene.transform, pieces.shape[rows])
+    rings, ring_owner = shapely.get_rings(parts, return_index=True)
     counts = np.ceil(shapely.length(rings) / (_SPACING * size)).astype(np.int64)
     ring = np.repeat(np.arange(len(rings)), counts)
     along = (np.arange(len(ring)) - np.searchsorted(ring, ring) + 0.5) / counts[ring]
@@ -67,10 +72,8 @@ def _along_outlines(pieces: Pieces, rows: Ints, ground: Ground, scene: Scene, si
     piece = rows[ring_owner[ring]]
     number = np.arange(len(piece)) - np.searchsorted(piece, piece) + 1
 
-    around = np.floor(xy).astype(np.int64)[:, None] + _AROUND
-    inside = shapely.contains_xy(pieces.shape[piece, None], around[..., 0] + 0.5, around[..., 1] + 0.5)
-    pin = around[np.arange(len(piece)), inside.argmax(axis=1)]
+    pin = pins_near(parts[ring_owner[ring]], xy, ground, scene, reader)
     # Where the object was clipped by the edge of its ground, the outline is not the object's own.
     real = ground.covers(np.hstack([xy - 2, xy + 2]))
     anchors = Anchors(piece, number, xy, pin, np.hstack([pin, pin + 1]), np.zeros(len(piece), bool))
-    return anchors[real & inside.any(axis=1) & clear_of_nodata(pin, scene, reader)]
+    return anchors[real & (pin[:, 0] >= 0)]

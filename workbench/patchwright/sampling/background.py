@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +18,8 @@ from patchwright.imagery.survey import Survey, survey
 from patchwright.labels.placed import PlacedLabels
 from patchwright.sampling.balance import rounded_shares
 from patchwright.sampling.chance import keyed_uniform
-from patchwright.sampling.ground import Ground, grounds_in, members, window_bounds
-from patchwright.sampling.pieces import Pieces
+from patchwright.sampling.ground import grounds_in, window_bounds
+from patchwright.sampling.layout import Layout
 
 _MOST_CANDIDATES = 250_000
 _SPECTRAL_CLUSTERS = 8
@@ -42,25 +41,16 @@ def buffer_px(size: int) -> float:
     return math.sqrt(2) * size / 2
 
 
-def find_candidates(
-    grounds: Sequence[Ground],
-    placed: Sequence[PlacedLabels],
-    pieces: Pieces,
-    reader: Reader,
-    *,
-    size: int,
-    has_complete: bool,
-) -> Candidates:
+def find_candidates(layout: Layout, reader: Reader, *, size: int, has_complete: bool) -> Candidates:
     """Windows half a patch apart that may serve as background.
 
     With complete areas, those inside one that hold no label. Without, those that keep the buffer, on scenes
     that have labels: a scene with none has most likely not been looked at yet.
     """
-    stride = max(size // 2, math.ceil(math.sqrt(sum(g.shape.area for g in grounds) / _MOST_CANDIDATES)))
-    pins = {owner: pieces.centre[rows] for owner, rows in members(pieces.ground)}
+    stride = max(size // 2, math.ceil(math.sqrt(sum(g.shape.area for g in layout.grounds) / _MOST_CANDIDATES)))
     owners, origins, spectra = [], [], []
-    for index, ground in enumerate(grounds):
-        labels = placed[ground.scene]
+    for index, ground in enumerate(layout.grounds):
+        labels = layout.placed[ground.scene]
         if has_complete:
             areas = grounds_in(shapely.intersection(ground.shape, labels.complete), ground.scene, ground.split)
         else:
@@ -68,7 +58,7 @@ def find_candidates(
         for area in areas:
             found = area.lattice(size, stride)
             found = found[area.covers(window_bounds(found, size))]
-            found = found[_clear(found, labels, pins.get(index), size, buffered=not has_complete)]
+            found = found[_clear(found, labels, layout.centre_trees.get(index), size, buffered=not has_complete)]
             if len(found):
                 useful, spectrum = _spectra(found, labels.scene, survey(labels.scene, reader), size)
                 owners.append(np.full(np.count_nonzero(useful), index))
@@ -80,19 +70,22 @@ def find_candidates(
     return Candidates(np.concatenate(owners), origin, _cluster(np.concatenate(spectra), origin))
 
 
-def _clear(origins: Ints, labels: PlacedLabels, inner: Floats | None, size: int, *, buffered: bool) -> Bools:
+def _clear(origins: Ints, labels: PlacedLabels, inner: cKDTree | None, size: int, *, buffered: bool) -> Bools:
     centres = origins + size / 2
     reach = buffer_px(size) if buffered else size / 2 - TOLERANCE_PX
     clear = np.ones(len(origins), bool)
     if inner is not None:  # A point known to be inside a label rules out most windows far sooner than its outline.
-        tree = cKDTree(inner, balanced_tree=False, compact_nodes=False)
-        clear = np.isinf(tree.query(centres, p=2 if buffered else np.inf, distance_upper_bound=reach)[0])
+        clear = np.isinf(inner.query(centres, p=2 if buffered else np.inf, distance_upper_bound=reach)[0])
     rows = np.flatnonzero(clear)
+    squares = np.hstack([centres - reach, centres + reach])[rows]
+    window, label = labels.near(squares)
+    distinct, which = np.unique(label, return_inverse=True)
+    shapes = labels.pixels(distinct)[which]
     if buffered:
-        hits = labels.tree.query(shapely.points(centres[rows]), predicate="dwithin", distance=reach)
+        hit = shapely.dwithin(shapely.points(centres[rows[window]]), shapes, reach)
     else:
-        hits = labels.tree.query(boxes(np.hstack([centres - reach, centres + reach])[rows]), predicate="intersects")
-    clear[rows[hits[0]]] = False
+        hit = shapely.intersects(boxes(squares[window]), shapes)
+    clear[rows[window[hit]]] = False
     return clear
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from patchwright.arrays import IGNORE, UNVERIFIED, is_object
 from patchwright.errors import Cancelled
@@ -13,6 +12,7 @@ from patchwright.patches import PatchReader
 from patchwright.progress import Cancel, never
 from patchwright.sampling.baselines import with_strategy
 from patchwright.sampling.coverage import MISSED, WHOLE
+from patchwright.sampling.merge import point_tree
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.spec import TRAIN, Strategy
 
@@ -80,5 +80,5 @@ def _redundancy(plan: PatchPlan, rng: np.random.Generator) -> float:
     corners = np.column_stack([patches.origin, patches.scene * 2 * size]).astype(float)
     points = corners[rng.integers(len(corners), size=_MOST_POINTS)]
     points[:, :2] += rng.uniform(-0.5, 0.5, (_MOST_POINTS, 2)) * size
-    cover = cKDTree(corners).query_ball_point(points, size / 2, p=np.inf, return_length=True)
+    cover = point_tree(corners).query_ball_point(points, size / 2, p=np.inf, return_length=True)
     return float(1 / np.mean(1 / cover))

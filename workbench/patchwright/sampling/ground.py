@@ -1,8 +1,10 @@
 """The part of one scene that belongs to one split, and keeping windows on it."""
 
+import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,8 @@ from patchwright.sampling.split import Regions
 
 #: Outlines are snapped to this fraction of a pixel, which removes the noise of a round trip through a CRS.
 _SNAP_PX = 1 / 64
-_NEIGHBOURS = np.array([(x, y) for x in (0, -1, 1) for y in (0, -1, 1)])
+#: A pixel and the eight around it, itself first.
+NEIGHBOURS = np.array([(x, y) for x in (0, -1, 1) for y in (0, -1, 1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,27 +31,47 @@ class Ground:
     shape: Any
     #: Whole-pixel bounds of the shape.
     box: Ints
+    #: GEOS builds a prepared shape's index on first use, which two threads must not do at once.
+    _lock: Lock = field(default_factory=Lock, repr=False)
+
+    @cached_property
+    def _prepared(self) -> Any:
+        shape = copy.copy(self.shape)
+        shapely.prepare(shape)
+        return shape
 
     @cached_property
     def _notches(self) -> Floats:
         """Bounds of what the shape lacks of its box; none for a rectangle."""
-        shapely.prepare(self.shape)
         return np.asarray(shapely.bounds(parts_of(shapely.box(*self.box).difference(self.shape)))).reshape(-1, 4)
 
     @property
     def is_rectangle(self) -> bool:
         return not len(self._notches)
 
+    @cached_property
+    def _holes(self) -> Floats:
+        """The notches that are rectangles themselves, as those of a split by regions are."""
+        return self._notches[shapely.area(shapely.intersection(boxes(self._notches), self.shape)) == 0]
+
+    def may_touch(self, bounds: Floats) -> Bools:
+        """False for those of (n, 4) boxes that surely lie off this ground."""
+        result = _overlap(bounds, self.box)
+        for hole in self._holes:
+            result &= ~_within(bounds, hole)
+        return result
+
     def covers(self, bounds: Ints | Floats) -> Bools:
         """Which of (n, 4) boxes lie wholly on this ground."""
-        left, top, right, bottom = bounds.T
-        inside = (left >= self.box[0]) & (top >= self.box[1]) & (right <= self.box[2]) & (bottom <= self.box[3])
-        near = np.zeros(len(bounds), bool)
-        for x0, y0, x1, y1 in self._notches:
-            near |= (right > x0) & (left < x1) & (bottom > y0) & (top < y1)
-        near &= inside
-        inside[near] = shapely.covers(self.shape, boxes(bounds[near]))
-        return np.asarray(inside)
+        inside, doubtful = _within(bounds, self.box), np.zeros(len(bounds), bool)
+        for hole in self._holes:
+            inside &= ~_overlap(bounds, hole)
+        if len(self._holes) < len(self._notches):
+            for notch in self._notches:
+                doubtful |= inside & _overlap(bounds, notch)
+            with self._lock:
+                inside[doubtful] = shapely.covers(self._prepared, boxes(bounds[doubtful]))
+        return inside
 
     def foreign_pixels(self, col: int, row: int, width: int, height: int) -> Bools | None:
         """The pixels of a window that are not wholly on this ground, or None where all are."""
@@ -91,11 +114,21 @@ class Ground:
         stray, least, most = stray[found], least[found, None], most[found, None]
         paths = shapely.shortest_line(room[found], shapely.points(origins[stray] + size / 2))
         nearest = np.rint(shapely.get_coordinates(paths)[::2] - size / 2).astype(np.int64)
-        options = np.clip(nearest[:, None] + _NEIGHBOURS, least, most)
-        fits = self.covers(window_bounds(options.reshape(-1, 2), size)).reshape(-1, len(_NEIGHBOURS))
+        options = np.clip(nearest[:, None] + NEIGHBOURS, least, most)
+        fits = self.covers(window_bounds(options.reshape(-1, 2), size)).reshape(-1, len(NEIGHBOURS))
         placed = fits.any(axis=1)
         origins[stray[placed]] = options[placed, fits[placed].argmax(axis=1)]
         return origins
+
+
+def _within(bounds: Ints | Floats, box: Ints | Floats) -> Bools:
+    left, top, right, bottom = bounds.T
+    return np.asarray((left >= box[0]) & (top >= box[1]) & (right <= box[2]) & (bottom <= box[3]))
+
+
+def _overlap(bounds: Ints | Floats, box: Ints | Floats) -> Bools:
+    left, top, right, bottom = bounds.T
+    return np.asarray((right > box[0]) & (bottom > box[1]) & (left < box[2]) & (top < box[3]))
 
 
 def window_bounds(origins: Ints, size: int) -> Ints:

@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from scipy.spatial import cKDTree
 
 from patchwright.arrays import Ints
 from patchwright.imagery.scene import Scene
 from patchwright.labels.placed import PlacedLabels
 from patchwright.sampling.ground import Ground, members
+from patchwright.sampling.merge import point_tree
 from patchwright.sampling.pieces import Pieces
 from patchwright.sampling.split import Regions
 
@@ -42,6 +44,11 @@ class Layout:
         """The width and height of each ground's scene."""
         return np.array([(scene.width, scene.height) for scene in self.scenes])[self.ground_scene]
 
+    @cached_property
+    def centre_trees(self) -> dict[int, cKDTree]:
+        """The centres of the pieces on each ground."""
+        return {owner: point_tree(self.pieces.centre.take(rows, axis=0)) for owner, rows in members(self.pieces.ground)}
+
     def settle(self, origins: Ints, keep: Ints, owners: Ints, size: int) -> Ints:
         """Shift windows to hold their `keep` boxes, then clamp them to their ground and, last, to their scene.
 
@@ -66,10 +73,12 @@ class Layout:
     def class_counts(self) -> Ints:
         """(3 splits, 256 values): objects, each counted in the split that holds its largest piece."""
         pieces = self.pieces
-        largest = np.zeros(pieces.label.max(initial=-1) + 1, np.int64) - 1
-        order = np.argsort(pieces.area_px, kind="stable")
-        largest[pieces.label[order]] = order
-        rows = largest[largest >= 0]
+        largest = np.zeros(pieces.label.max(initial=-1) + 1)
+        np.maximum.at(largest, pieces.label, pieces.area_px)
+        rows = np.flatnonzero(pieces.area_px == largest[pieces.label])
+        first = np.full(len(largest), -1)
+        first[pieces.label[rows[::-1]]] = rows[::-1]
+        rows = first[first >= 0]
         cells = self.ground_split[pieces.ground[rows]] * 256 + pieces.value[rows]
         return np.bincount(cells, minlength=3 * 256).reshape(3, 256)
 

@@ -1,6 +1,8 @@
 """Labels cut into single polygons on single grounds, each with the point that anchors its patch."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +11,17 @@ import shapely
 
 from patchwright.arrays import Bools, Floats, Ints, Shapes
 from patchwright.columns import Columns
-from patchwright.geometry import burn, polygon_parts, whole_pixels
+from patchwright.geometry import apply, apply_points, burn, polygon_parts, whole_pixels
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.imagery.survey import survey
 from patchwright.labels.placed import PlacedLabels
-from patchwright.sampling.ground import Ground
+from patchwright.sampling.ground import NEIGHBOURS, Ground
+from patchwright.sampling.shoelace import Outlines
 
 _SEARCH_PX = 512
+#: Labels measured at a time; their vertices then fit in the processor's cache.
+_BLOCK = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +33,7 @@ class Pieces(Columns):
     label: Ints
     part: Ints
     value: Ints
+    #: In the scene's CRS, unlike the rest.
     shape: Shapes
     area_px: Floats
     box: Ints
@@ -46,73 +52,72 @@ class Pieces(Columns):
 
 
 def cut_pieces(grounds: Sequence[Ground], placed: Sequence[PlacedLabels], reader: Reader) -> Pieces:
-    return Pieces.joined(
-        [_pieces_on(index, ground, placed[ground.scene], reader) for index, ground in enumerate(grounds)]
-    )
+    blocks = []
+    for index, ground in enumerate(grounds):
+        labels = placed[ground.scene]
+        near = np.flatnonzero(ground.may_touch(labels.bounds))
+        blocks += [(index, ground, labels, rows, reader) for rows in np.array_split(near, len(near) // _BLOCK + 1)]
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1), thread_name_prefix="pieces") as pool:
+        return Pieces.joined(list(pool.map(lambda block: _cut(*block), blocks)))
 
 
-def _pieces_on(index: int, ground: Ground, labels: PlacedLabels, reader: Reader) -> Pieces:
-    near = np.sort(labels.tree.query(ground.shape))
-    shapes, bounds = labels.pixels[near], labels.bounds[near]
+def _cut(index: int, ground: Ground, labels: PlacedLabels, near: Ints, reader: Reader) -> Pieces:
+    scene, shapes, bounds = labels.scene, labels.world[near], labels.bounds[near]
     entire = ground.covers(bounds)
     crossing = np.flatnonzero(~entire)
-    on_scene = shapely.intersection(shapely.make_valid(shapes[crossing]), labels.scene.outline)
-    shapes[crossing] = shapely.intersection(on_scene, ground.shape)
-    bounds[crossing] = shapely.bounds(shapes[crossing])
-    entire[crossing] = shapely.area(on_scene) - shapely.area(shapes[crossing]) < 0.01
+    on_scene = shapely.intersection(shapely.make_valid(labels.pixels(near[crossing])), scene.outline)
+    clipped = shapely.intersection(on_scene, ground.shape)
+    shapes[crossing], bounds[crossing] = apply(scene.transform, clipped), shapely.bounds(clipped)
+    entire[crossing] = shapely.area(on_scene) - shapely.area(clipped) < 0.01
 
     parts, owners = polygon_parts(shapes)
-    rank = np.arange(len(owners)) - np.searchsorted(owners, owners)
     label_box = whole_pixels(bounds[owners])
     box = label_box.copy()
     several = np.bincount(owners, minlength=len(shapes))[owners] > 1
-    box[several] = whole_pixels(shapely.bounds(parts[several]))
-    centre = _centres(parts)
-    pin = _pins(parts, box, centre, ground, labels.scene, reader)
+    box[several] = whole_pixels(shapely.bounds(apply(~scene.transform, parts[several])))
+
+    outlines = Outlines(parts, ~scene.transform)
+    area, centre = outlines.area_and_centroid()
+    outside = ~outlines.contain(centre)  # As for an oxbow lake.
+    centre[outside] = apply_points(~scene.transform, shapely.get_coordinates(shapely.point_on_surface(parts[outside])))
+    pin = np.floor(centre).astype(np.int64)
+    unsure = np.flatnonzero(~(outlines.contain(pin + 0.5) & _usable(pin, ground, scene, reader)))
+    in_pixels = apply(~scene.transform, parts[unsure])
+    pin[unsure] = pins_near(in_pixels, centre[unsure], ground, scene, reader)
+    for row, part in zip(unsure, in_pixels, strict=True):
+        if pin[row, 0] < 0 and (box[row, 2:] - box[row, :2]).max() > 2:
+            pin[row] = _search_pin(part, box[row], centre[row], ground, scene, reader)
     return Pieces(
-        np.full(len(parts), index),
-        labels.rows[near[owners]],
-        rank,
-        labels.values[near[owners]],
-        parts,
-        shapely.area(parts),
-        box,
-        label_box,
-        entire[owners],
-        centre,
-        pin,
+        ground=np.full(len(parts), index),
+        label=labels.rows[near[owners]],
+        part=np.arange(len(owners)) - np.searchsorted(owners, owners),
+        value=labels.values[near[owners]],
+        shape=parts,
+        area_px=area,
+        box=box,
+        label_box=label_box,
+        entire=entire[owners],
+        centre=centre,
+        pin=pin,
     )
 
 
-def _centres(parts: Shapes) -> Floats:
-    """The paper's shoelace centroid, unless that falls outside the polygon, as it does for an oxbow lake."""
-    centre = np.asarray(shapely.get_coordinates(shapely.centroid(parts)))
-    outside = ~holds(parts, centre)
-    centre[outside] = shapely.get_coordinates(shapely.point_on_surface(parts[outside]))
-    return centre
+def pins_near(parts: Shapes, xy: Floats, ground: Ground, scene: Scene, reader: Reader) -> Ints:
+    """For each polygon in pixels, one of its own pixels at or next to a point; (-1, -1) where none is sure."""
+    around = np.floor(xy).astype(np.int64)[:, None] + NEIGHBOURS
+    good = shapely.contains_xy(parts[:, None], around[..., 0] + 0.5, around[..., 1] + 0.5)
+    good[good] = _usable(around[good], ground, scene, reader)
+    return np.where(good.any(axis=1)[:, None], around[np.arange(len(xy)), good.argmax(axis=1)], -1)
 
 
-def holds(parts: Shapes, xy: Floats) -> Bools:
-    """Whether each polygon contains its point. Unlike `contains_xy`, this builds no index per polygon."""
-    return np.asarray(shapely.contains(parts, shapely.points(xy)))
-
-
-def _pins(parts: Shapes, box: Ints, centre: Floats, ground: Ground, scene: Scene, reader: Reader) -> Ints:
-    pin = np.floor(centre).astype(np.int64)
-    sure = holds(parts, pin + 0.5) & ground.covers(np.hstack([pin, pin + 1]))
-    sure &= clear_of_nodata(pin, scene, reader)
-    for row in np.flatnonzero(~sure):
-        pin[row] = _search_pin(parts[row], box[row], centre[row], ground, scene, reader)
-    return pin
-
-
-def clear_of_nodata(pixels: Ints, scene: Scene, reader: Reader) -> Bools:
-    """Whether the scene's survey found no nodata around each of (n, 2) pixels."""
-    if not reader.may_hold_nodata(scene):
-        return np.ones(len(pixels), bool)
-    samples = survey(scene, reader)
-    reach = int(2 * samples.step / scene.scale) + 1
-    return np.asarray(samples.nodata_share(scene, np.hstack([pixels - reach, pixels + reach + 1])) == 0)
+def _usable(pixels: Ints, ground: Ground, scene: Scene, reader: Reader) -> Bools:
+    """Whether each of (n, 2) pixels is on the ground, with no nodata around it in the scene's survey."""
+    usable = ground.covers(np.hstack([pixels, pixels + 1]))
+    if reader.may_hold_nodata(scene):
+        samples = survey(scene, reader)
+        reach = int(2 * samples.step / scene.scale) + 1
+        usable &= samples.nodata_share(scene, np.hstack([pixels - reach, pixels + reach + 1])) == 0
+    return usable
 
 
 def _search_pin(part: Any, box: Ints, centre: Floats, ground: Ground, scene: Scene, reader: Reader) -> Ints:

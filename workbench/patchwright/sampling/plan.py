@@ -106,7 +106,7 @@ class PatchPlan:
         anchors = self.anchors
         held = anchors.piece[anchors.whole] if self.spec.strategy == "object" else np.empty(0, np.int64)
         return measure_coverage(
-            self.layout.pieces, held, self.patches.ground, self.bounds, len(self.project.labels), self.spec
+            self.layout, held, self.patches.ground, self.bounds, len(self.project.labels), self.spec
         )
 
     def summary(self) -> dict[str, object]:

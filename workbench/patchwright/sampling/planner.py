@@ -1,22 +1,24 @@
 """From a project and sampling settings to a plan."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import shapely
 
-from patchwright.arrays import Bools, Shapes
+from patchwright.arrays import Bools, Ints, Shapes
 from patchwright.geometry import boxes
 from patchwright.imagery.reader import Reader
 from patchwright.labels.placed import PlacedLabels, place_labels
 from patchwright.project import Project
-from patchwright.sampling.anchors import find_anchors
+from patchwright.sampling.anchors import Anchors, find_anchors
 from patchwright.sampling.background import Candidates, choose_background, find_candidates, wanted_background
 from patchwright.sampling.baselines import with_strategy
 from patchwright.sampling.ground import lay_out_grounds, members, window_bounds
 from patchwright.sampling.layout import Layout
-from patchwright.sampling.objects import cluster_anchors, object_windows
+from patchwright.sampling.objects import Clusters, cluster_anchors, object_windows
 from patchwright.sampling.pieces import cut_pieces
 from patchwright.sampling.plan import Patches, PatchPlan
 from patchwright.sampling.resolution import working_scenes
@@ -98,29 +100,31 @@ class Planner:
             labelled, unlabelled = propose(stored)
         return stored, labelled + unlabelled
 
-    def _sample(self, project: Project, layout: Layout, spec: SamplingSpec, reader: Reader) -> PatchPlan:
-        size, grounds, pieces = spec.patch_size_px, layout.grounds, layout.pieces
+    def _objects(
+        self, ids: Ints, layout: Layout, spec: SamplingSpec, reader: Reader
+    ) -> tuple[Anchors, Clusters, Ints, Patches]:
         anchors = self._stage(
             "anchors",
-            (layout, size, spec.min_object_px, spec.keep_whole, spec.boundary_anchors),
-            lambda: find_anchors(pieces, grounds, layout.scenes, spec, reader),
+            (layout, spec.patch_size_px, spec.min_object_px, spec.keep_whole, spec.boundary_anchors),
+            lambda: find_anchors(layout.pieces, layout.grounds, layout.scenes, spec, reader),
         )
         clusters, anchor_cluster = self._stage(
-            "clusters", (anchors, spec.d_min), lambda: cluster_anchors(anchors, pieces, spec)
+            "clusters", (anchors, spec.d_min), lambda: cluster_anchors(anchors, layout.pieces, spec)
         )
 
-        def on_objects() -> Patches:
-            origins = object_windows(clusters, anchors, project.labels.ids, layout, spec)
+        def place() -> Patches:
+            origins = object_windows(clusters, anchors, ids, layout, spec)
             return Patches.at(layout, clusters.ground, origins, OBJECT, anchors.pin[clusters.leader])
 
-        objects = self._stage("objects", (clusters, spec.jitter, spec.seed), on_objects)
-        candidates = self._stage(
-            "candidates",
-            (layout, size),
-            lambda: find_candidates(
-                grounds, layout.placed, pieces, reader, size=size, has_complete=project.has_complete_areas
-            ),
-        )
+        return anchors, clusters, anchor_cluster, self._stage("objects", (clusters, spec.jitter, spec.seed), place)
+
+    def _sample(self, project: Project, layout: Layout, spec: SamplingSpec, reader: Reader) -> PatchPlan:
+        size = spec.patch_size_px
+        mine = partial(find_candidates, layout, reader, size=size, has_complete=project.has_complete_areas)
+        with ThreadPoolExecutor(1, thread_name_prefix="background") as pool:  # The two do not depend on each other.
+            mining = pool.submit(self._stage, "candidates", (layout, size), mine)
+            anchors, clusters, anchor_cluster, objects = self._objects(project.labels.ids, layout, spec, reader)
+        candidates = mining.result()
         vetoes = stored_vetoes(project)
         vetoed = _vetoed(candidates, layout, vetoes, project.crs, size)
         wanted = wanted_background(np.bincount(objects.split, minlength=3), spec.background_ratio)

@@ -76,7 +76,8 @@ def _groups(scenes: Sequence[Scene], placed: Sequence[PlacedLabels], crs: str, p
     for owner in range(count):
         members = np.flatnonzero(owners == owner).tolist()
         largest = members[np.argmax(areas[members])]
-        rows = np.unique(np.concatenate([placed[index].rows[placed[index].on_scene] for index in members]))
+        rows = np.sort(np.concatenate([placed[index].rows[placed[index].on_scene] for index in members]))
+        rows = rows[np.diff(rows, prepend=-1) > 0]
         side = math.ceil(patch_px * placed[largest].scene.scale)
         area = shapely.union_all(footprints[members])
         groups.append(_Group(scenes[largest], side, area, pixel_areas[largest], rows))

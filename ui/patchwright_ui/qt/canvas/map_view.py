@@ -69,6 +69,11 @@ class MapView(pg.GraphicsView):
         (left, right), (top, bottom) = self.box.viewRange()
         return left, top, right, bottom
 
+    @property
+    def is_drawn(self) -> bool:
+        """Whether the overlays show the present plan and view."""
+        return self._still.lane.idle and self._moving.lane.idle
+
     def fit(self) -> None:
         """Show the whole scene, and keep doing so through resizes until the user moves the map."""
         if scene := self._session.scene:

@@ -17,13 +17,13 @@ class OverlayLayer(pg.GraphicsObject):
 
     def __init__(self, lane: Lane) -> None:
         super().__init__()
-        self._lane = lane
+        self.lane = lane
         self._image, self._area = QImage(), QRectF()
         self._generation = 0
 
     def clear(self) -> None:
         self._generation += 1
-        self._lane.drop_waiting()
+        self.lane.drop_waiting()
         self._show(QImage(), QRectF())
 
     def redraw(
@@ -51,7 +51,7 @@ class OverlayLayer(pg.GraphicsObject):
             if generation == self._generation:
                 self._show(image, QRectF(left, top, right - left, bottom - top))
 
-        self._lane.run(draw, done, key="draw")
+        self.lane.run(draw, done, key="draw")
 
     def _show(self, image: QImage, area: QRectF) -> None:
         self.prepareGeometryChange()

@@ -82,7 +82,7 @@ class Overlay:
 def _coloured(sketch: Sketch, labels: PlacedLabels, keys: Ints, inks: dict[int, Ink]) -> None:
     near = labels.on_scene[sketch.sees(labels.bounds)[labels.on_scene]]
     for key, rows in members(keys[near]):
-        sketch.polygons(labels.pixels[near[rows]], inks[key], labels.bounds[near[rows]])
+        sketch.polygons(labels.world[near[rows]], inks[key], labels.bounds[near[rows]], ~labels.scene.transform)
 
 
 def _polygons(sketch: Sketch, subject: Subject) -> None:
@@ -124,8 +124,8 @@ def _buffer(sketch: Sketch, subject: Subject) -> None:
     corner = np.array(sketch.view[:2]) - reach
     columns, rows = np.ceil((np.array(sketch.view[2:]) + reach - corner) / cell).astype(int).tolist()
     area = (corner[0], corner[1], corner[0] + columns * cell, corner[1] + rows * cell)
-    scratch = Sketch(area, columns, rows)
-    scratch.polygons(subject.labels.pixels, Ink("#ffffff", 1, 0), subject.labels.bounds)
+    scratch, labels = Sketch(area, columns, rows), subject.labels
+    scratch.polygons(labels.world, Ink("#ffffff", 1, 0), labels.bounds, ~labels.scene.transform)
     free = np.frombuffer(scratch.finish().constBits(), np.uint32).reshape(rows, columns) == 0
     near = cv2.distanceTransform(free.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * cell <= reach
     sketch.raster(near, [QColor(0, 0, 0, 0), _BUFFER.shade(_BUFFER.fill)], area)

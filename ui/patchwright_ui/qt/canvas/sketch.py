@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 import pyqtgraph as pg
 import shapely
+from affine import Affine
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from patchwright.arrays import Bools, Floats, Image, Ints, Shapes
-from patchwright.geometry import polygon_parts
+from patchwright.geometry import apply, polygon_parts
 from patchwright_services.tiles import Box
 
 _HALO = QColor(0, 0, 0, 150)
@@ -133,7 +134,8 @@ class Sketch:
         for x, y in (self._on_screen(xy) - sprite.width() / self._ratio / 2).tolist():
             self._painter.drawImage(QPointF(x, y), sprite)
 
-    def polygons(self, shapes: Shapes, ink: Ink, bounds: Floats | None = None) -> None:
+    def polygons(self, shapes: Shapes, ink: Ink, bounds: Floats | None = None, matrix: Affine | None = None) -> None:
+        """Shapes of another space come with their `bounds` in the view's, and the `matrix` that leads there."""
         bounds = shapely.bounds(shapes).reshape(-1, 4) if bounds is None else bounds
         rows = np.flatnonzero(self.sees(bounds))
         bounds = bounds[rows]
@@ -142,6 +144,7 @@ class Sketch:
         if not drawn.all():
             self._specks((bounds[~drawn, :2] + bounds[~drawn, 2:]) / 2, ink.shade(0.9))
         shapes, extent = shapes[rows[drawn]], extent[drawn]
+        shapes = shapes if matrix is None else apply(matrix, shapes)
         huge = extent > 2 * self.size.max()  # Qt dashes and fills all of an outline, in view or not.
         shapes[huge] = shapely.clip_by_rect(shapes[huge], *self._around(20))
         if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES:
