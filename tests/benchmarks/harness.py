@@ -25,3 +25,12 @@ def peak_gb():
     """Of this process alone, on Linux. `getrusage` would count the parent's peak too."""
     line = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
     return int(line.split()[1]) * 1024 / 1e9
+
+
+def _abort(*error):
+    """Qt swallows an exception in a slot, and work that failed would be timed as if it were done."""
+    sys.__excepthook__(*error)
+    os._exit(1)
+
+
+sys.excepthook = _abort

@@ -17,7 +17,9 @@ class Columns:
         return len(getattr(self, fields(self)[0].name))
 
     def __getitem__(self, rows: Bools | Ints | slice) -> Self:
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+        rows = np.arange(len(self))[rows] if isinstance(rows, slice) or rows.dtype == bool else rows
+        # `take` is several times faster than indexing on columns of pairs and boxes.
+        return type(self)(*(getattr(self, column.name).take(rows, axis=0) for column in fields(self)))
 
     @classmethod
     def joined(cls, tables: Sequence[Self]) -> Self:

@@ -48,6 +48,7 @@ class Sketch:
         self.image = QImage(round(width * pixel_ratio), round(height * pixel_ratio), _FORMAT)
         self.image.setDevicePixelRatio(pixel_ratio)
         self.image.fill(0)
+        self._pixels = _argb(self.image)
         self._painter = QPainter(self.image)
 
     def finish(self) -> QImage:
@@ -85,7 +86,7 @@ class Sketch:
         self._stroke(_path(points, np.arange(len(points)) // 2), ink, fine=len(points) < 2 * _FEW)
 
     def rectangles(self, bounds: Floats | Ints, ink: Ink) -> None:
-        bounds = bounds[self.sees(bounds)]
+        bounds = bounds.compress(self.sees(bounds), axis=0)
         if len(bounds) > _MANY:
             shades = [ink.shade(opacity) for opacity in (0, 0.22, 0.34, 0.46, 0.58)]
             self.raster(np.minimum(self.cover(bounds), 4), shades)
@@ -100,7 +101,7 @@ class Sketch:
     def cover(self, bounds: Floats | Ints, cell: int = 2) -> Image:
         """How many of the boxes lie over each cell of the screen, by summing their corners."""
         columns, rows = self.size // cell
-        edges = self._on_screen(bounds[self.sees(bounds, 0)]) * np.tile([columns, rows] / self.size, 2)
+        edges = self._on_screen(bounds.compress(self.sees(bounds, 0), axis=0)) * np.tile([columns, rows] / self.size, 2)
         edges = np.rint(edges)
         edges[:, 2:] = np.maximum(edges[:, 2:], edges[:, :2] + 1)
         left, top, right, bottom = np.clip(edges, 0, [columns, rows] * 2).astype(np.int64).T
@@ -117,22 +118,30 @@ class Sketch:
         left, top, right, bottom = self._on_screen(np.array([area or self.view]))[0].tolist()
         self._painter.drawImage(QRectF(left, top, right - left, bottom - top), image.convertToFormat(_FORMAT))
 
-    def _specks(self, xy: Floats, colour: QColor) -> None:
-        """Each point as a cell of two by two screen points, at a cost that hardly depends on their number."""
-        columns, rows = self.size // 2
-        x, y = (self._on_screen(xy[self.sees(xy, 0)]) * ([columns, rows] / self.size)).astype(np.int64).T
-        cells = np.zeros((rows + 1, columns + 1), np.uint8)
-        cells[y, x] = 1
-        self.raster(cells[:-1, :-1], [QColor(0, 0, 0, 0), colour])
+    def _stamp(self, xy: Floats, stamp: Image) -> None:
+        """Copy the mostly opaque pixels of a small ARGB array to each point, far sooner than Qt would blend it."""
+        height, width = self._pixels.shape
+        corners = (self._on_screen(xy) * self._ratio - (len(stamp) - 1) / 2).astype(np.int64)
+        x, y = corners.T
+        starts = (y * width + x)[(x >= 0) & (y >= 0) & (x <= width - len(stamp)) & (y <= height - len(stamp))]
+        down, across = np.nonzero(stamp >> 24 > 100)
+        self._pixels.reshape(-1)[starts[:, None] + down * width + across] = stamp[down, across]
+
+    def _specks(self, xy: Floats, ink: Ink) -> None:
+        side = round(2 * self._ratio)
+        self._stamp(xy, np.full((side, side), QColor(ink.colour).rgb(), np.uint32))
 
     def markers(self, xy: Floats, ink: Ink, marker: Marker, radius: float) -> None:
-        xy = xy[self.sees(xy)]
+        xy = xy.compress(self.sees(xy), axis=0)
         if len(xy) > _MANY:
-            self._specks(xy, ink.shade(0.8))
-            return
-        sprite = _sprite(ink, marker, radius * (1 if len(xy) < _FEW else 0.65), self._ratio)
-        for x, y in (self._on_screen(xy) - sprite.width() / self._ratio / 2).tolist():
-            self._painter.drawImage(QPointF(x, y), sprite)
+            self._specks(xy, ink)
+        elif len(xy) > _FEW:
+            sprite = _sprite(ink, marker, 0.65 * radius, self._ratio)
+            self._stamp(xy, _argb(sprite))
+        else:
+            sprite = _sprite(ink, marker, radius, self._ratio)
+            for x, y in (self._on_screen(xy) - sprite.width() / self._ratio / 2).tolist():
+                self._painter.drawImage(QPointF(x, y), sprite)
 
     def polygons(self, shapes: Shapes, ink: Ink, bounds: Floats | None = None, matrix: Affine | None = None) -> None:
         """Shapes of another space come with their `bounds` in the view's, and the `matrix` that leads there."""
@@ -142,7 +151,7 @@ class Sketch:
         extent = np.maximum((bounds[:, 2] - bounds[:, 0]) * self.zoom[0], (bounds[:, 3] - bounds[:, 1]) * self.zoom[1])
         drawn = extent > (3 if np.count_nonzero(extent > 3) < 4 * _MANY else 10)
         if not drawn.all():
-            self._specks((bounds[~drawn, :2] + bounds[~drawn, 2:]) / 2, ink.shade(0.9))
+            self._specks((bounds[~drawn, :2] + bounds[~drawn, 2:]) / 2, ink)
         shapes, extent = shapes[rows[drawn]], extent[drawn]
         shapes = shapes if matrix is None else apply(matrix, shapes)
         huge = extent > 2 * self.size.max()  # Qt dashes and fills all of an outline, in view or not.
@@ -172,6 +181,11 @@ class Sketch:
 
 
 _FORMAT = QImage.Format.Format_ARGB32_Premultiplied
+
+
+def _argb(image: QImage) -> Image:
+    """A view of an image's pixels, valid while the image lives."""
+    return np.frombuffer(image.bits(), np.uint32).reshape(image.height(), image.width())
 
 
 def _path(xy: Floats, line: Ints) -> QPainterPath:
