@@ -24,5 +24,5 @@ def test_shapes_land_where_they_are(qapp, kind, count, half, ratio):
     image = sketch.finish()
     painted = np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), image.width()) > 0
     places = np.argwhere(painted)[:, ::-1] / ratio * 5 + (1000, 500)
-    assert np.abs(places.min(axis=0) - xy.min(axis=0)).max() < 30
-    assert np.abs(places.max(axis=0) - xy.max(axis=0)).max() < 30
+    assert np.abs(places.min(axis=0) - xy.min(axis=0)).max() < 35
+    assert np.abs(places.max(axis=0) - xy.max(axis=0)).max() < 35

@@ -25,6 +25,7 @@ class Scores:
     iou: float | None
     f1: float | None
     iou_with_background: float | None
+    f1_with_background: float | None
     accuracy: float | None
     #: Background first.
     classes: tuple[ClassScore, ...]
@@ -68,6 +69,7 @@ def score(confusion: Ints, names: Sequence[str]) -> Scores:
         iou=_mean(iou[1:]),
         f1=_mean(f1[1:]),
         iou_with_background=_mean(iou),
+        f1_with_background=_mean(f1),
         accuracy=_number(accuracy),
         classes=tuple(
             ClassScore(name, *map(_number, row)) for name, row in zip(["background", *names], table, strict=True)

@@ -31,7 +31,7 @@ class MapArea(QWidget):
         self.tools: dict[str, QAction] = {}
         group = QActionGroup(self)
         for name, symbol, key, tool, hint in (
-            ("Inspect", "cursor-default-outline", "I", InspectTool(session), ""),
+            ("Inspect", "cursor-default-outline", "I", InspectTool(session, self.view), ""),
             (
                 "Complete area",
                 "vector-polygon",

@@ -52,7 +52,8 @@ class Ground:
     @cached_property
     def _holes(self) -> Floats:
         """The notches that are rectangles themselves, as those of a split by regions are."""
-        return self._notches[shapely.area(shapely.intersection(boxes(self._notches), self.shape)) == 0]
+        empty: Bools = shapely.area(shapely.intersection(boxes(self._notches), self.shape)) == 0
+        return self._notches[empty]
 
     def may_touch(self, bounds: Floats) -> Bools:
         """False for those of (n, 4) boxes that surely lie off this ground."""

@@ -3,14 +3,14 @@
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QGraphicsRectItem
 
 from patchwright_services.tiles import Box
 from patchwright_ui.qt.canvas.imagery_layer import ImageryLayer
 from patchwright_ui.qt.canvas.overlay_layer import OverlayLayer
 from patchwright_ui.qt.canvas.overlays import OVERLAYS, Subject
+from patchwright_ui.qt.canvas.patch_outline import PatchOutline
 from patchwright_ui.qt.canvas.scale_bar import ScaleBar
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import MAP_BACKGROUND
@@ -33,8 +33,7 @@ class MapView(pg.GraphicsView):
         self.setCentralItem(self.box)
         self.imagery = ImageryLayer(session.new_lane(threads=2))
         self._still, self._moving = OverlayLayer(session.new_lane()), OverlayLayer(session.new_lane())
-        self._selection = QGraphicsRectItem()
-        self._selection.setPen(pg.mkPen("#ffffff", width=3))
+        self._selection = PatchOutline(session, width=3.5)
         for item in (self.imagery, self._still, self._moving, self._selection):
             self.add(item)
         self.scale_bar = ScaleBar(self)
@@ -146,18 +145,11 @@ class MapView(pg.GraphicsView):
             shown = [one for one in reversed(OVERLAYS) if one.key in self.shown and (centred or not one.object_only)]
             steps = [one.draw for one in shown if one.still == (layer is self._still)]
             if layer is self._moving:
-                steps += [one.caption for one in shown if one.caption]
+                steps += [one.on_top for one in shown if one.on_top]
             layer.redraw(Subject(plan, index), steps, self.view, size, self.devicePixelRatioF())
 
     def _selection_changed(self) -> None:
-        plan, patch = self._session.plan, self._session.selected
-        self._selection.hide()
-        if plan is not None and patch is not None and plan.patches.scene[patch] == self._session.scene_index:
-            scale = plan.scenes[plan.patches.scene[patch]].scale
-            side = plan.spec.patch_size_px * scale
-            left, top = (plan.patches.origin[patch] * scale).tolist()
-            self._selection.setRect(left, top, side, side)
-            self._selection.show()
+        self._selection.surround(self._session.selected)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
@@ -193,6 +185,11 @@ class MapView(pg.GraphicsView):
             self.tool.click(point, event.button())
         elif self._tool_drags(event):
             self.tool.drag(self.to_pixels(QPointF(start)), point)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        if self.tool:
+            self.tool.leave()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.tool:

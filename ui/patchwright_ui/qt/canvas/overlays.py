@@ -14,7 +14,7 @@ from patchwright.geometry import boxes, parts_of
 from patchwright.labels.placed import PlacedLabels
 from patchwright.sampling.background import buffer_px
 from patchwright.sampling.coverage import STATUSES
-from patchwright.sampling.ground import members
+from patchwright.sampling.ground import Ground, members
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.spec import BACKGROUND_PATCH, TRAIN
 from patchwright_ui.qt.canvas.sketch import Ink, Sketch
@@ -40,6 +40,10 @@ class Subject:
     @property
     def labels(self) -> PlacedLabels:
         return self.plan.layout.placed[self.scene]
+
+    @property
+    def grounds(self) -> list[Ground]:
+        return [ground for ground in self.plan.grounds if ground.scene == self.scene]
 
     def here(self, grounds: Ints) -> Bools:
         return np.asarray((self.plan.layout.ground_scene == self.scene)[grounds])
@@ -75,8 +79,8 @@ class Overlay:
     object_only: bool = False
     #: No slider changes it, so it is drawn apart from those that they do.
     still: bool = False
-    #: Text, which is drawn above every overlay.
-    caption: Draw | None = None
+    #: A part of it that is drawn above every overlay.
+    on_top: Draw | None = None
 
 
 def _coloured(sketch: Sketch, labels: PlacedLabels, keys: Ints, inks: dict[int, Ink]) -> None:
@@ -86,7 +90,7 @@ def _coloured(sketch: Sketch, labels: PlacedLabels, keys: Ints, inks: dict[int, 
 
 
 def _polygons(sketch: Sketch, subject: Subject) -> None:
-    inks = {one.value: Ink(one.colour, 0.22, 1.4) for one in subject.plan.project.classes}
+    inks = {one.value: Ink(one.colour, 0.16, 1.4) for one in subject.plan.project.classes}
     _coloured(sketch, subject.labels, subject.labels.values, inks)
 
 
@@ -95,24 +99,21 @@ def _coverage(sketch: Sketch, subject: Subject) -> None:
     _coloured(sketch, subject.labels, subject.plan.coverage.status[subject.labels.rows], inks)
 
 
-def _split(sketch: Sketch, subject: Subject) -> None:
-    for ground in subject.plan.grounds:
-        if ground.scene == subject.scene:
-            colour = SPLIT_COLOURS[ground.split]
-            tinted = ground.split != TRAIN and ground.shape.area < subject.labels.scene.outline.area
-            # Set in a little, so that two splits that meet both show their colour.
-            inner = parts_of(ground.shape.buffer(-2 / sketch.zoom.max(), join_style="mitre"))
-            sketch.polygons(inner, Ink(colour, 0.1 if tinted else 0, 3))
+def _split_tint(sketch: Sketch, subject: Subject) -> None:
+    for ground in subject.grounds:
+        if ground.split != TRAIN and ground.shape.area < subject.labels.scene.outline.area:
+            sketch.polygons(parts_of(ground.shape), Ink(SPLIT_COLOURS[ground.split], 0.12, 0))
 
 
-def _split_names(sketch: Sketch, subject: Subject) -> None:
-    for ground in subject.plan.grounds:
-        if ground.scene == subject.scene:
-            seen = shapely.get_coordinates(shapely.clip_by_rect(ground.shape, *sketch.view))
-            if len(seen) and np.ptp(seen[:, 0]) * sketch.zoom[0] > 70:
-                sketch.tag(
-                    tuple(seen[np.argmin(seen.sum(axis=1))]), SPLIT_NAMES[ground.split], SPLIT_COLOURS[ground.split]
-                )
+def _split_borders(sketch: Sketch, subject: Subject) -> None:
+    for ground in subject.grounds:
+        colour = SPLIT_COLOURS[ground.split]
+        # Set in a little, so that two splits that meet both show their colour.
+        inner = ground.shape.buffer(-2 / sketch.zoom.max(), join_style="mitre")
+        sketch.polygons(parts_of(inner), Ink(colour, 0, 2.6))
+        seen = shapely.get_coordinates(shapely.clip_by_rect(ground.shape, *sketch.view))
+        if len(seen) and np.ptp(seen[:, 0]) * sketch.zoom[0] > 70:
+            sketch.tag(tuple(seen[np.argmin(seen.sum(axis=1))]), SPLIT_NAMES[ground.split], colour)
 
 
 def _buffer(sketch: Sketch, subject: Subject) -> None:
@@ -278,9 +279,9 @@ OVERLAYS = (
         "split",
         "Split",
         "Ground for training, validation and test, with the number of patches on each.",
-        _split,
+        _split_tint,
         square(Ink(SPLIT_COLOURS[1], 0.2, 2)),
-        caption=_split_names,
+        on_top=_split_borders,
         still=True,
         entries=lambda plan: list(zip(SPLIT_NAMES, SPLIT_COLOURS, _tally(plan.patches.split, 3), strict=True)),
     ),

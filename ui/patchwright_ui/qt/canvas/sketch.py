@@ -88,15 +88,20 @@ class Sketch:
     def rectangles(self, bounds: Floats | Ints, ink: Ink) -> None:
         bounds = bounds.compress(self.sees(bounds), axis=0)
         if len(bounds) > _MANY:
-            shades = [ink.shade(opacity) for opacity in (0, 0.22, 0.34, 0.46, 0.58)]
+            shades = [ink.shade(opacity) for opacity in (0, 0.14, 0.22, 0.3, 0.38)]
             self.raster(np.minimum(self.cover(bounds), 4), shades)
             return
         edges = np.clip(np.round(self._on_screen(bounds)), -10, np.tile(self.size + 10, 2))
+        cover = self.cover(bounds, 2 if ink.fill else 8)
         if ink.fill and len(bounds):  # Once, however many overlap: the imagery must stay visible.
-            self.raster(self.cover(bounds) > 0, [ink.shade(0), ink.shade(ink.fill)])
+            self.raster(cover > 0, [ink.shade(0), ink.shade(ink.fill)])
+        # Where many overlap, their outlines fade, or they would hide everything else.
+        depth = float(cover.sum()) / max(int(np.count_nonzero(cover)), 1)
+        self._painter.setOpacity(min(1, max(0.2, 3 / (depth or 1))))
         corners = edges[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2)
         path = _path(corners, np.arange(len(corners)) // 5)
         self._stroke(path, ink, fine=len(bounds) < _FEW and ink.width > 1, smooth=False)
+        self._painter.setOpacity(1)
 
     def cover(self, bounds: Floats | Ints, cell: int = 2) -> Image:
         """How many of the boxes lie over each cell of the screen, by summing their corners."""
@@ -133,10 +138,10 @@ class Sketch:
 
     def markers(self, xy: Floats, ink: Ink, marker: Marker, radius: float) -> None:
         xy = xy.compress(self.sees(xy), axis=0)
-        if len(xy) > _MANY:
+        if len(xy) > min(_MANY, max(_FEW, self.size.prod() / (4 * radius) ** 2)):
             self._specks(xy, ink)
         elif len(xy) > _FEW:
-            sprite = _sprite(ink, marker, 0.65 * radius, self._ratio)
+            sprite = _sprite(ink, marker, 0.8 * radius, self._ratio)
             self._stamp(xy, _argb(sprite))
         else:
             sprite = _sprite(ink, marker, radius, self._ratio)
@@ -215,5 +220,7 @@ def _sprite(ink: Ink, marker: Marker, radius: float, pixel_ratio: float) -> QIma
         painter.translate(side / pixel_ratio / 2, side / pixel_ratio / 2)
         painter.strokePath(path, QPen(_HALO, 2.8))
         painter.fillPath(path, QColor(ink.colour))
-        painter.strokePath(path, QPen(QColor(ink.colour), 1.2) if marker == "cross" else QPen(QColor("white"), 0.9))
+        painter.strokePath(
+            path, QPen(QColor(ink.colour), 1.2) if marker == "cross" else QPen(QColor("white"), 0.22 * radius)
+        )
     return sprite

@@ -1,0 +1,41 @@
+"""Remake the manual's pictures from the generated demo: python docs/screenshots.py"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+def main():
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    sys.path.insert(0, str(HERE.parent / "tests"))
+    from driver import Driver
+    from patchwright_ui.qt.application import create_application
+
+    create_application()
+    ui = Driver((1440, 880))
+
+    def save(name):
+        ui.settle()
+        ui.window.grab().save(str(HERE / "images" / f"{name}.png"))
+
+    ui.click(ui.window.start.demo)
+    ui.settle()
+    ui.map.zoom_to((720, 420, 1020, 700))
+    save("sampling")
+    ui.tab("Augment")
+    save("augment")
+    ui.tab("Train")
+    ui.set("steps", 400)
+    ui.click(ui.space.train.controls.start)
+    ui.until(lambda: ui.space.train.controls.bar.value() > 310, seconds=900)
+    save("training")
+    ui.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["PATCHWRIGHT_HOME"] = home
+        main()
