@@ -1,7 +1,7 @@
 """Results in words, for the command line and the window alike."""
 
 from patchwright.progress import Exported, Trained
-from patchwright.wording import counted, duration
+from patchwright.wording import counted, duration, listed
 
 
 def ratio(value: float | None) -> str:
@@ -36,3 +36,11 @@ def describe_splits(by_split: dict[str, int]) -> str:
 def describe_export(result: Exported, *, where: str = "") -> str:
     patches = f"{counted(result.patches, 'patch', 'patches')} ({describe_splits(result.by_split)})"
     return f"Exported {patches} to {where or result.folder} in {duration(result.seconds)}."
+
+
+def describe_affected(runs: list[str]) -> str:
+    """What moving ground between splits means for the runs of these names."""
+    return (
+        f"This affects {counted(len(runs), 'earlier run')} ({listed(runs, 6)}): scores from then cannot be compared "
+        "with new ones, and a model from then may have seen newly held-out ground."
+    )

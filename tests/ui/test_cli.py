@@ -61,6 +61,7 @@ def test_the_main_job(tmp_path):
     [
         (["plan", "--patch-size", "-1"], "Patch size: -1 is not possible"),
         (["plan", "--split", "50/50/50"], "add up to 100"),
+        (["plan", "--pixel-size", "50"], "It is in metres"),
         (["train", "--p-mosaic", "2"], "Mosaic probability"),
         (["new", "--images", "nowhere.tif"], "is a project already"),
     ],
@@ -99,3 +100,10 @@ def test_the_demo_is_made_once_and_never_over_a_project(site, tmp_path):
     assert cli("demo", tmp_path / "demo", "--no-window").returncode == 0
     assert "is a project already" in cli("demo", site.folder, "--no-window").stderr
     assert fingerprint(tmp_path) == before
+
+
+def test_the_split_can_be_remade(site):
+    plan = pw.plan_patches(site)
+    pw.assign_split(plan, site.scenes[0].footprint(site.crs), "train")
+    assert cli_json("plan", site.folder)["by_split"]["val"] == 0
+    assert cli_json("plan", site.folder, "--remake-split")["by_split"] == plan.by_split

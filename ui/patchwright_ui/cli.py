@@ -12,7 +12,7 @@ import patchwright as pw
 from patchwright.progress import EVENT_JSON, Exported, Trained
 from patchwright.wording import counted, length
 from patchwright_services.demo import demo_project
-from patchwright_services.reports import describe_export, describe_splits, describe_training
+from patchwright_services.reports import describe_affected, describe_export, describe_splits, describe_training
 from patchwright_ui.console import interruptible, print_json, reporting, tell
 from patchwright_ui.options import (
     AUGMENT_OPTIONS,
@@ -85,6 +85,7 @@ def new(
         list[str] | None, typer.Option(metavar="PATH|all", help="Polygons around fully labelled ground, or all.")
     ] = None,
     layer: Annotated[str | None, typer.Option(help="The layer to read, where a label file has several.")] = None,
+    complete_layer: Annotated[str | None, typer.Option(help="The same for a file of complete areas.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The encoding of a Shapefile that names none.")] = None,
     bands: Annotated[str | None, typer.Option(metavar="4,3,2", help="The bands to use, counted from 1.")] = None,
     nodata: Annotated[float | None, typer.Option(help="A value that is nodata where all bands have it.")] = None,
@@ -98,6 +99,7 @@ def new(
             complete="all" if complete and "all" in complete else complete or (),
             class_field=class_field,
             layer=layer,
+            complete_layer=complete_layer,
             encoding=encoding,
             bands=parse_bands(bands),
             nodata=nodata,
@@ -128,11 +130,20 @@ def info(project: ProjectFolder, as_json: Json = False) -> None:
 def plan(
     project: ProjectFolder,
     out: Annotated[Path | None, typer.Option(metavar="FILE.gpkg", help="Write the plan as map layers.")] = None,
+    remake_split: Annotated[bool, typer.Option("--remake-split", help="Discard the stored split first.")] = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Place the patches and count them."""
-    planned = _plan(pw.Project(project), options)
+    from patchwright.learning.runs import list_runs  # Loads GDAL, which --help does without.
+
+    opened = pw.Project(project)
+    if remake_split:
+        opened.settings.sampling.overridden(options)  # A refused option must not cost the split.
+        opened.clear_split()
+        if runs := list_runs(opened.folder):
+            tell(describe_affected([run.name for run in runs]))
+    planned = _plan(opened, options)
     if out is not None:
         pw.export_plan(planned, out)
     counts, notices = planned.summary(), pw.plan_notices(planned)

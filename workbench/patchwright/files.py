@@ -39,13 +39,13 @@ def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return sorted(found)
 
 
-def find_files(paths: PathNames, suffixes: Collection[str]) -> list[Path]:
-    """Each file that is named, whatever its suffix, and the matching files in each folder."""
+def find_files(paths: PathNames, suffixes: Collection[str], *, skip: Collection[Path] = ()) -> list[Path]:
+    """Each file that is named, whatever its suffix, and the matching files in each folder but for `skip`."""
     found: list[Path] = []
     for path in map(absolute, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if not path.exists():
             raise PatchwrightError(path, "does not exist", "Check the path.")
-        files = files_below(path, suffixes) if path.is_dir() else [path]
+        files = [file for file in files_below(path, suffixes) if file not in skip] if path.is_dir() else [path]
         if not files:
             raise PatchwrightError(
                 path, f"holds no {', '.join(suffixes)} file", "Choose another folder, or name the files."

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import shapely
 
-from patchwright.arrays import MAX_CLASS_VALUE, Shapes
+from patchwright.arrays import MAX_CLASS_VALUE
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
 from patchwright.files import (
@@ -22,10 +22,10 @@ from patchwright.files import (
     creating,
     find_files,
 )
-from patchwright.geometry import WGS84, crs_name, same_crs
+from patchwright.geometry import WGS84, crs_name, repaired, same_crs
 from patchwright.imagery.adding import check_scenes, label_crs
 from patchwright.imagery.scene import Scene
-from patchwright.labels.adding import VectorOptions, already_there, read_on_scenes
+from patchwright.labels.adding import VectorOptions, read_on_scenes, repeated
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, assign_classes
 from patchwright.labels.store import COMPLETE, LABELS, SPLITS_LAYER, STORE_FILE, create_store, transaction
 from patchwright.labels.table import LabelClass, LabelTable
@@ -33,7 +33,7 @@ from patchwright.learning.spec import TrainSpec
 from patchwright.progress import Cancel, Notice, OnEvent, ignore, never
 from patchwright.project_file import ProjectFile, Settings, read_project_file, write_project_file
 from patchwright.sampling.spec import SamplingSpec
-from patchwright.wording import counted
+from patchwright.wording import counted, listed
 
 PROJECT_ENTRIES = (PROJECT_FILE, STORE_FILE, "runs")
 
@@ -85,6 +85,7 @@ class Project:
         complete: PathNames = (),
         class_field: str | None = None,
         layer: str | None = None,
+        complete_layer: str | None = None,
         encoding: str | None = None,
         bands: Sequence[int] | None = None,
         nodata: float | None = None,
@@ -99,16 +100,21 @@ class Project:
             accounts = []
             if images:
                 accounts.append(project.add_scenes(images, bands=bands, nodata=nodata, on_event=on_event))
+            everything = complete == "all"
+            areas = [] if everything else find_files(complete, LABEL_SUFFIXES)
             if labels:
+                # A folder of labels often holds the outline of the labelled area too, which is no object.
+                labels = find_files(labels, LABEL_SUFFIXES, skip=areas)
                 accounts.append(
                     project.import_labels(
                         labels, class_field=class_field, layer=layer, encoding=encoding, on_event=on_event
                     )
                 )
             if complete:
-                everything = complete == "all"
                 accounts.append(
-                    project.mark_scenes_complete() if everything else project.import_complete_areas(complete)
+                    project.mark_scenes_complete()
+                    if everything
+                    else project.import_complete_areas(areas, layer=complete_layer)
                 )
         for account in accounts:
             on_event(Notice(str(account)))
@@ -244,17 +250,19 @@ class Project:
         self.require_scenes()
         files = find_files(paths, LABEL_SUFFIXES)
         options = VectorOptions(class_field, layer, encoding)
-        found = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
+        found, sources = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
         unnamed = UNCLASSIFIED if class_field else " ".join(class_name.split()) or DEFAULT_CLASS
         with transaction(self.store_path, write=True) as store:
             names = [name or unnamed for name in found.names]
             values, classes = assign_classes(names, store.classes(), subject=str(files[0]))
-            new = ~already_there(found.shapes, values, self.labels)
+            new = ~repeated(found.shapes, values, sources, self.labels)
             store.add_classes(classes)
             store.add(LABELS, values[new].tolist(), found.shapes[new])
         self._load_labels()
         if known := int(np.count_nonzero(~new)):
             found.notes.append(f"Skipped {counted(known, 'polygon')} that the project already has.")
+        if classes and class_field:
+            found.notes.append(f"In masks, {listed(f'{one.name} is {one.value}' for one in classes)}.")
         return Account(len(new) - known, "label", tuple(found.notes))
 
     # Complete areas
@@ -263,10 +271,15 @@ class Project:
         with transaction(self.store_path) as store:
             self.complete = shapely.union_all(shapely.make_valid(store.read(COMPLETE)[2]))
 
-    def add_complete_areas(self, shapes: Sequence[Any] | Shapes, *, source: str = "drawn") -> Account:
-        """Mark polygons, in the project's CRS, as fully labelled: what has no label there is background."""
+    def add_complete_areas(self, shapes: Any, *, source: str = "drawn") -> Account:
+        """Mark one polygon or several, in the project's CRS, as fully labelled: what has no label is background."""
+        shapes = np.array([area for area in map(repaired, np.atleast_1d(shapes)) if not area.is_empty], object)
+        if not shapely.STRtree(shapes).query([s.footprint(self.crs) for s in self.scenes], "intersects").size:
+            raise PatchwrightError(
+                "Complete area", "touches no scene", f"Give polygons on the imagery, in {crs_name(self.crs)}."
+            )
         with transaction(self.store_path, write=True) as store:
-            store.add(COMPLETE, [source] * len(shapes), np.array(shapes, dtype=object))
+            store.add(COMPLETE, [source] * len(shapes), shapes)
         self._load_complete()
         return Account(len(shapes), "complete area")
 
@@ -275,7 +288,7 @@ class Project:
     ) -> Account:
         self.require_scenes()
         files, options = find_files(paths, LABEL_SUFFIXES), VectorOptions(layer=layer)
-        found = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
+        found, _ = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
         return replace(self.add_complete_areas(found.shapes, source="imported"), notes=tuple(found.notes))
 
     def mark_scenes_complete(self, scenes: Sequence[Scene] | None = None) -> Account:

@@ -68,3 +68,24 @@ def test_the_stretch_ignores_nodata(tmp_path):
     with Reader() as reader:
         rgba = scene_stretch(scene, reader).rgba(*reader.read(scene, 0, 0, 40, 40))
     assert not rgba[HOLE].any() and np.ptp(rgba[~HOLE, 0]) == 255 and 110 < rgba[~HOLE, 0].mean() < 145
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_averaging_never_blends_nodata_in(tmp_path, declared):
+    pixels = noise(40, dtype="float32")
+    pixels[:, :, :18] = -9999
+    path = write_scene(tmp_path / "a.tif", pixels, nodata=None if declared else -9999)
+    with Reader() as reader:
+        image, valid = reader.read(describe_scene(path, nodata=-9999 if declared else None).resampled(4), 2, 1, 8, 8)
+    expected = np.ma.masked_equal(pixels[0], -9999).reshape(10, 4, 10, 4).mean(axis=(1, 3))[1:9, 2:]
+    assert not valid[:, :2].any() and valid[:, 3:].all()
+    assert np.allclose(image[..., 0][valid], expected.filled(np.nan)[valid], atol=1e-3)
+
+
+def test_averaging_ignores_the_files_overviews(tmp_path):
+    pixels = noise(40)
+    with rasterio.open(write_scene(tmp_path / "a.tif", pixels), "r+") as file:
+        file.build_overviews([2, 4])
+    with Reader() as reader:
+        image, _ = reader.read(describe_scene(tmp_path / "a.tif").resampled(4), 0, 0, 10, 10)
+    assert np.abs(image[..., 0] - pixels[0].reshape(10, 4, 10, 4).mean(axis=(1, 3))).max() <= 0.5

@@ -153,3 +153,28 @@ def test_the_real_buildings_are_all_imported(tmp_path):
     project = pw.Project.create(tmp_path / "p", images=folder / "images")
     account = project.import_labels(folder / "labels")
     assert account.added == 798 and "kampala.geojson: repaired 1 invalid polygon." in account.notes
+
+
+def test_a_folder_gives_each_polygon_once_and_no_complete_area_as_a_label(tmp_path):
+    image = write_scene(tmp_path / "in/a.tif", noise(256))
+    for name in ("a.gpkg", "a.shp"):
+        write_labels(image.with_name(name), BOXES)
+    area = write_labels(image.with_name("area.gpkg"), [shapely.box(0, 0, 200, 200)])
+    project = pw.Project.create(tmp_path / "p", images=image.parent, labels=image.parent, complete=area)
+    assert len(project.labels) == 4 and project.has_complete_areas
+
+
+@pytest.mark.parametrize("shape", [shapely.box(13, 45, 14, 46), shapely.Polygon(), to_world([shapely.Point(9, 9)])])
+def test_a_complete_area_must_be_a_polygon_on_the_imagery(project, shape):
+    with pytest.raises(pw.PatchwrightError, match="touches no scene"):
+        project.add_complete_areas(shape)
+
+
+def test_paths_that_look_like_uris_are_just_paths(tmp_path):
+    write_scene(tmp_path / "plain/a.tif", noise(256))
+    write_labels(tmp_path / "plain/l.shp", BOXES)
+    folder = (tmp_path / "plain").rename(tmp_path / "wow! a;b")
+    plan = pw.plan_patches(pw.Project.create(folder / "p;3", images=folder / "a.tif", labels=folder / "l.shp"))
+    for _ in range(2):
+        assert pw.export_plan(plan, folder / "plan!;.gpkg").exists()
+    assert plan.summary()["objects_whole"] == 4

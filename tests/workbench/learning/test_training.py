@@ -183,3 +183,11 @@ def test_the_gpu_comes_first_where_there_is_one(monkeypatch):
 def test_the_window_never_loads_torch():
     script = "import sys, patchwright_ui.cli, patchwright_ui.qt.application; sys.exit('torch' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", script]) == 0
+
+
+def test_ground_that_two_scenes_show_is_scored_once(site, tmp_path):
+    site.add_scenes(write_scene(tmp_path / "again.tif", noise(768)))
+    with pw.PatchReader(pw.plan_patches(site)) as reader:
+        data = PlanData(reader)
+        scored = sum((data.tile(tile).mask != 255).sum() for tile in data.tiles(1))
+    assert scored == sum(ground.shape.area for ground in reader.plan.grounds if ground.split == 1) / 2

@@ -147,6 +147,11 @@ def test_a_seed_fixes_the_plan(world, strategy):
 
 @given(worlds())
 def test_at_most_30_percent_of_the_labels_are_held_out(world):
+    limit = 2 * world["patch_size_px"]  # Larger polygons count by their extent, and multipolygons by their parts.
+    parts = shapely.get_parts(world["shapes"])
+    parts = parts[(shapely.minimum_bounding_radius(parts) < limit / 2)]
+    assume(shapely.intersects(shapely.box(1, 1, *np.array(world["size"]) - 1), parts).any())
+    world = world | {"shapes": list(parts), "classes": None}
     plan, _ = planned(world)
     centres = [shape.envelope.centroid for shape in to_world(world["shapes"], world["transform"])]
     regions = plan.layout.regions

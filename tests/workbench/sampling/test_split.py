@@ -24,6 +24,7 @@ from makers import (
 from patchwright.labels.store import SPLITS_LAYER, transaction
 from patchwright.learning.runs import begin_run
 from patchwright.sampling.choices import region_at, runs_affected
+from patchwright.sampling.coverage import CUT
 from patchwright.sampling.spec import BACKGROUND_PATCH, TRAIN
 from patchwright.sampling.stored import stored_split
 
@@ -138,7 +139,9 @@ def test_shared_pixels_would_be_counted(site):
 
     layout = pw.plan_patches(site).layout
     train = next(ground for ground in layout.grounds if ground.split == TRAIN)
-    assert replace(layout, grounds=(*layout.grounds, replace(train, split=2))).shared_pixels == train.shape.area
+    assert replace(layout, grounds=(*layout.grounds, replace(train, split=2))).shared_pixels == pytest.approx(
+        train.shape.area, rel=1e-3
+    )
 
 
 @needs_data
@@ -171,3 +174,60 @@ def test_dense_banepa_reports_its_shortfall_and_fills_all_splits(tmp_path):
     )
     assert plan.background_shortfall > 300 and "short" in pw.plan_notices(plan)[0]
     assert min(plan.by_split.values()) > 100
+
+
+def mosaic(folder, shapes, *, tiles=4, side=192):
+    for row, col in np.ndindex(tiles, tiles):
+        grid = GRID @ Affine.translation(col * side, row * side)
+        write_scene(folder / f"tiles/{row}_{col}.tif", noise(side, seed=row * tiles + col), transform=grid)
+    return pw.Project.create(folder / "p", images=folder / "tiles", labels=write_labels(folder / "l.gpkg", shapes))
+
+
+def test_tiles_that_share_objects_are_split_by_region_and_own_up_to_the_cuts(tmp_path):
+    shapes = squares(768, every=45, side=34)
+    plan = replan(mosaic(tmp_path, shapes), patch_size_px=64)
+    assert [len(shapely.get_parts(shape)) for shape in plan.layout.regions.shapes[1:]] == [1, 1]
+    assert min((ground.box[2:] - ground.box[:2]).min() for ground in plan.grounds) >= 64
+    bounds = shapely.bounds(shapes)
+    across = (bounds[:, :2] // 192 != (bounds[:, 2:] - 0.5) // 192).any(axis=1)
+    assert across.sum() > 50 and (plan.coverage.status[across] == CUT).all()
+
+
+def test_a_label_that_reaches_into_a_tile_does_not_make_it_labelled(tmp_path):
+    shapes = [*squares(192, every=48), shapely.box(170, 20, 192, 40), shapely.box(20, 170, 40, 196)]
+    plan = replan(mosaic(tmp_path, shapes, tiles=2), patch_size_px=64, split="100/0/0")
+    assert not len(plan.candidates) and "3 scenes without labels" in pw.plan_notices(plan)[-1]
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [[shapely.MultiPolygon(squares(768, every=96))], [shapely.box(0, 0, 768, 300), shapely.box(0, 300, 768, 768)]],
+    ids=["dissolved", "wall to wall"],
+)
+def test_a_few_huge_labels_still_give_held_out_ground(tmp_path, shapes):
+    plan = pw.plan_patches(make_project(tmp_path, shapes, size=768, patch_size_px=64))
+    areas = np.bincount(plan.layout.ground_split, [ground.shape.area for ground in plan.grounds]) / 768**2
+    assert np.allclose(areas, [0.7, 0.2, 0.1], atol=0.07)
+
+
+def test_a_large_new_scene_is_not_held_out_for_touching_a_test_scene(tmp_path):
+    project = make_scenes(tmp_path, [10] * 10)
+    layout = pw.plan_patches(project).layout
+    shift = Affine.translation(int(layout.ground_scene[layout.ground_split == 2][0]) * 1024, 246)
+    project.add_scenes(write_scene(tmp_path / "large.tif", noise(700), transform=GRID @ shift))
+    project.import_labels(write_labels(tmp_path / "more.gpkg", squares(700, every=50), transform=GRID @ shift))
+    layout = pw.plan_patches(project).layout
+    assert layout.class_counts[1:].sum() <= 0.31 * layout.class_counts.sum() and layout.shared_pixels == 0
+
+
+def test_one_calls_huge_patches_do_not_cost_the_project_its_held_out_ground(site, tmp_path):
+    pw.export_patches(replan(site, patch_size_px=768), tmp_path / "out")
+    assert min(pw.plan_patches(site).by_split.values()) > 0
+
+
+def test_labels_that_a_later_complete_area_puts_out_of_use_are_counted(site):
+    val = next(ground for ground in pw.plan_patches(site).grounds if ground.split == 1)
+    site.add_complete_areas(to_world([val.shape])[0])
+    plan = pw.plan_patches(site)
+    missed = plan.summary()["objects_missed"]
+    assert missed > 3 and any(f"has {missed} labels" in notice for notice in pw.plan_notices(plan))

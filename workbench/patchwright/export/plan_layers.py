@@ -9,8 +9,9 @@ import shapely
 
 from patchwright.arrays import Ints, Shapes
 from patchwright.errors import PatchwrightError
-from patchwright.files import PathName, absolute, replacing
+from patchwright.files import PathName, absolute
 from patchwright.geometry import apply, boxes, reproject
+from patchwright.labels.plain_paths import plain_input, plain_output
 from patchwright.sampling.ground import members
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.spec import KINDS, SPLITS
@@ -32,7 +33,7 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
 
     patches, anchors, clusters, layout = plan.patches, plan.anchors, plan.clusters, plan.layout
     pieces, candidates = layout.pieces, plan.candidates[~plan.vetoed]
-    with replacing(target) as partial:
+    with plain_output(target) as partial:
 
         def write(name: str, kind: str, grounds: Ints, shapes: Shapes, columns: Mapping[str, Any]) -> None:
             scenes = layout.ground_scene[grounds]
@@ -95,6 +96,7 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
 
 def _is_plan(pyogrio: Any, path: Path) -> bool:
     try:
-        return bool(path.is_file() and (not path.stat().st_size or set(pyogrio.list_layers(path)[:, 0]) == _LAYERS))
+        with plain_input(path) as plain:
+            return path.is_file() and (not path.stat().st_size or set(pyogrio.list_layers(plain)[:, 0]) == _LAYERS)
     except pyogrio.errors.DataSourceError:
         return False

@@ -4,12 +4,13 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import rasterio
 from affine import Affine
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
+from rasterio.warp import reproject
 from rasterio.windows import Window
 
 from patchwright.arrays import Bools, Image
@@ -23,7 +24,7 @@ class Reader:
     """Reads any scene from any thread. It lends each open file to one thread at a time."""
 
     def __init__(self) -> None:
-        self._idle: list[tuple[Path, Any]] = []
+        self._idle: list[tuple[object, Any]] = []
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -38,19 +39,20 @@ class Reader:
                 self._idle.pop()[1].close()
 
     @contextmanager
-    def file(self, scene: Scene) -> Iterator[Any]:
+    def file(self, scene: Scene, *, overviews: bool = True) -> Iterator[Any]:
         """Borrow the scene's rasterio data set."""
+        key = scene.path, overviews
         with self._lock:
-            index = next((i for i, (path, _) in enumerate(self._idle) if path == scene.path), None)
+            index = next((i for i, (other, _) in enumerate(self._idle) if other == key), None)
             file = None if index is None else self._idle.pop(index)[1]
         if file is None:
-            file = _open_unchanged(scene)
+            file = _open_unchanged(scene, overviews=overviews)
         try:
             with reading(scene.path):
                 yield file
         finally:
             with self._lock:
-                self._idle.append((scene.path, file))
+                self._idle.append((key, file))
                 if len(self._idle) > _MOST_IDLE_FILES:
                     self._idle.pop(0)[1].close()
 
@@ -65,11 +67,16 @@ class Reader:
         smooth = Resampling.average if scene.scale > 1 else Resampling.bilinear
         image = np.zeros((height, width, len(scene.bands)), scene.dtype)
         valid = np.zeros((height, width), bool)
-        with self.file(scene) as file:
+        blended = scene.scale != 1 and not nearest
+        # Overviews are often made by nearest neighbour, so an average is always taken from the full pixels.
+        with self.file(scene, overviews=not blended) as file:
             window = Window(*(n * scene.scale for n in (col, row, shape[1], shape[0])))
             window = window.intersection(Window(0, 0, file.width, file.height))
-            resampling = Resampling.nearest if nearest else smooth
-            planes = file.read(scene.bands, window=window, out_shape=shape, resampling=resampling)
+            how = smooth if blended else Resampling.nearest
+            if blended and scene.nodata is not None:
+                planes = _resample_around_nodata(file, scene, col, row, shape, how)
+            else:
+                planes = file.read(scene.bands, window=window, out_shape=shape, resampling=how)
             valid[: shape[0], : shape[1]] = _valid(file, scene, window, planes)
         for band, plane in enumerate(planes):
             image[: shape[0], : shape[1], band] = plane
@@ -80,8 +87,26 @@ class Reader:
             return scene.nodata is not None or "float" in scene.dtype or _is_masked(file, scene)
 
 
-def _open_unchanged(scene: Scene) -> Any:
-    file = open_raster(scene.path)
+def _resample_around_nodata(
+    file: Any, scene: Scene, col: int, row: int, shape: tuple[int, int], how: Resampling
+) -> Image:
+    """A plain read knows only the file's own nodata value, and would blend a declared one into its neighbours."""
+    planes = np.empty((len(scene.bands), *shape), scene.dtype)
+    grid = scene.transform @ Affine.translation(col, row)
+    reproject(
+        rasterio.band(file, list(scene.bands)),
+        planes,
+        dst_transform=grid,
+        dst_crs=file.crs,
+        src_nodata=scene.nodata,
+        dst_nodata=scene.nodata,
+        resampling=how,
+    )
+    return planes
+
+
+def _open_unchanged(scene: Scene, *, overviews: bool) -> Any:
+    file = open_raster(scene.path, **({} if overviews else {"OVERVIEW_LEVEL": "NONE"}))
     grid = file.transform @ Affine.scale(scene.scale)
     if (
         not (~grid @ scene.transform).almost_equals(Affine.identity(), 1e-3)

@@ -113,11 +113,11 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def open_raster(path: Path) -> Any:
+def open_raster(path: Path, **options: str) -> Any:
     if not path.exists():
         raise PatchwrightError(path, "is missing", "Put the file back, or remove the scene and add it again.")
     try:
-        return rasterio.open(path)
+        return rasterio.open(path, **options)
     except RasterioError as error:
         raise PatchwrightError(
             path,

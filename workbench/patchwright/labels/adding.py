@@ -38,8 +38,8 @@ def read_on_scenes(
     *,
     on_event: OnEvent,
     cancel: Cancel,
-) -> Polygons:
-    """The polygons of all files. Each file must touch a scene; single polygons need not."""
+) -> tuple[Polygons, Ints]:
+    """All polygons, and the file that each came from. Each file must touch a scene; single polygons need not."""
     footprints = np.array([scene.footprint(crs) for scene in scenes], dtype=object)
     shapes, names, notes = [], [], []
     for done, path in enumerate(paths):
@@ -65,7 +65,7 @@ def read_on_scenes(
         names += found.names
         if cancel():
             raise Cancelled(path)
-    return Polygons(np.concatenate(shapes), names, notes)
+    return Polygons(np.concatenate(shapes), names, notes), np.repeat(np.arange(len(paths)), list(map(len, shapes)))
 
 
 def _place(shapes: Shapes, crs: str) -> str:
@@ -76,10 +76,13 @@ def _place(shapes: Shapes, crs: str) -> str:
     return f"{centre[0, 0]:.0f}, {centre[0, 1]:.0f} in {crs_name(crs)}"
 
 
-def already_there(shapes: Shapes, values: Ints, labels: LabelTable) -> Bools:
-    """Which polygons the table already has, with the same class and the same vertices."""
-    bounds = shapely.bounds(shapes)
-    corners = shapely.points(bounds[:, :2])
-    new, old = shapely.STRtree(shapely.points(shapely.bounds(labels.shapes)[:, :2])).query(corners)
-    same = (values[new] == labels.values[old]) & shapely.equals(shapes[new], labels.shapes[old])
-    return np.isin(np.arange(len(shapes)), new[same])
+def repeated(shapes: Shapes, values: Ints, files: Ints, labels: LabelTable) -> Bools:
+    """Which polygons the table or an earlier file already has, with the same class and outline."""
+    if not len(labels) and not files.any():
+        return np.zeros(len(shapes), bool)
+    shapes, values = np.concatenate([shapes, labels.shapes]), np.concatenate([values, labels.values])
+    sources = np.concatenate([files, np.full(len(labels), -1)])
+    corners = shapely.points(shapely.bounds(shapes)[:, :2])
+    pairs = shapely.STRtree(corners).query(corners[: len(files)])
+    new, old = pairs[:, (sources[pairs[0]] > sources[pairs[1]]) & (values[pairs[0]] == values[pairs[1]])]
+    return np.isin(np.arange(len(files)), new[shapely.equals(shapes[new], shapes[old])])

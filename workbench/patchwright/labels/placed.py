@@ -9,7 +9,7 @@ import shapely
 from affine import Affine
 from rasterio.features import rasterize
 
-from patchwright.arrays import BACKGROUND, UNVERIFIED, Floats, Ints, Mask, Shapes
+from patchwright.arrays import BACKGROUND, UNVERIFIED, Bools, Floats, Ints, Mask, Shapes
 from patchwright.geometry import apply, apply_bounds, boxes, burn, parts_of, reproject, same_crs
 from patchwright.imagery.scene import Scene
 from patchwright.labels.table import LabelTable
@@ -50,12 +50,34 @@ class PlacedLabels:
         return np.concatenate([shapely.bounds(self.pixels(block)).reshape(-1, 4) for block in blocks])
 
     @cached_property
-    def on_scene(self) -> Ints:
-        """Indices of the labels that touch the scene itself."""
+    def _inside(self) -> Bools:
         left, top, right, bottom = self.bounds.T
-        inside = (left >= 0) & (top >= 0) & (right <= self.scene.width) & (bottom <= self.scene.height)
-        inside[~inside] = shapely.intersects(self.scene.outline, self.pixels(np.flatnonzero(~inside)))
-        return np.flatnonzero(inside)
+        return np.asarray((left >= 0) & (top >= 0) & (right <= self.scene.width) & (bottom <= self.scene.height))
+
+    @cached_property
+    def _across(self) -> tuple[Ints, Floats]:
+        """The labels that reach over the scene's edge, and each one's area on the scene."""
+        rows = np.flatnonzero(~self._inside)
+        areas = shapely.area(shapely.intersection(shapely.make_valid(self.pixels(rows)), self.scene.outline))
+        return rows[areas > 0.25], areas[areas > 0.25]
+
+    @property
+    def crossing(self) -> Ints:
+        return self._across[0]
+
+    @cached_property
+    def on_scene(self) -> Ints:
+        """Indices of the labels that have area on the scene itself."""
+        found = self._inside.copy()
+        found[self.crossing] = True
+        return np.flatnonzero(found)
+
+    @cached_property
+    def is_labelled(self) -> bool:
+        """Whether someone has worked on this scene, as opposed to labels reaching in from its neighbour."""
+        rows, areas = self._across
+        mostly_here = areas > np.minimum(0.9 * shapely.area(self.pixels(rows)), 0.01 * self.scene.outline.area)
+        return bool(self._inside.any() or mostly_here.any())
 
     def mask(self, col: int, row: int, width: int, height: int) -> Mask:
         """Burn every label by the pixel-centre rule. Other ground is background or unverified."""

@@ -14,8 +14,8 @@ import shapely
 
 from patchwright.arrays import Ints, Shapes
 from patchwright.errors import PatchwrightError
-from patchwright.files import replacing
 from patchwright.geometry import reproject
+from patchwright.labels.plain_paths import plain_output
 from patchwright.labels.table import LabelClass
 
 STORE_FILE = "labels.gpkg"
@@ -143,7 +143,7 @@ def create_store(path: Path, crs: str) -> None:
     """Lay out a store in this CRS. One that is already there is carried over, reprojected."""
     from pyogrio.raw import write  # Loads a second GDAL, which opening a project does not need.
 
-    with replacing(path) as new:
+    with plain_output(path) as new:
         for layer, (attribute, dtype) in _LAYERS.items():
             # QGIS 3.22 warns about GeoPackage 1.4, GDAL's default.
             write(

@@ -14,6 +14,7 @@ import shapely
 from patchwright.arrays import Ints, Shapes
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import crs_name, repaired, reproject
+from patchwright.labels.plain_paths import plain_input
 from patchwright.wording import counted, listed
 
 
@@ -29,13 +30,13 @@ class Polygons:
 
 
 @contextmanager
-def _gdal(path: Path) -> Iterator[Any]:
+def _gdal(path: Path) -> Iterator[tuple[Any, Path]]:
     import pyogrio  # Loads a second GDAL, which opening a project does not need.
 
     try:
         # GDAL warns of what it has already dealt with, such as an open ring or a measure that it dropped.
-        with warnings.catch_warnings(action="ignore"):
-            yield pyogrio
+        with warnings.catch_warnings(action="ignore"), plain_input(path) as source:
+            yield pyogrio, source
     except (UnicodeError, LookupError) as error:
         raise PatchwrightError(
             path, f"holds text that cannot be decoded ({error})", "Name its encoding, or save it as UTF-8."
@@ -49,8 +50,8 @@ def _gdal(path: Path) -> Iterator[Any]:
 
 def polygon_layers(path: Path) -> list[str]:
     """The layers that may hold polygons or, failing that, those with any geometry."""
-    with _gdal(path) as gdal:
-        layers = [(str(name), kind) for name, kind in gdal.list_layers(path) if kind]
+    with _gdal(path) as (gdal, source):
+        layers = [(str(name), kind) for name, kind in gdal.list_layers(source) if kind]
     if not layers:
         raise PatchwrightError(path, "holds no geometry", "Choose a file of polygons.")
     areas = [name for name, kind in layers if "Point" not in kind and "Line" not in kind]
@@ -67,9 +68,9 @@ def _choose_layer(path: Path, layer: str | None) -> str:
 
 def field_values(path: Path, *, layer: str | None = None, rows: int = 5000) -> dict[str, Counter[str]]:
     """Each field with the values in its first rows, to help choose the class field."""
-    with _gdal(path) as gdal:
+    with _gdal(path) as (gdal, source):
         meta, _, _, columns = gdal.raw.read(
-            path, layer=_choose_layer(path, layer), read_geometry=False, max_features=rows
+            source, layer=_choose_layer(path, layer), read_geometry=False, max_features=rows
         )
     return {str(name): Counter(map(_text, column)) for name, column in zip(meta["fields"], columns, strict=True)}
 
@@ -86,15 +87,15 @@ def read_polygons(
 ) -> Polygons:
     """Read a layer into `crs`, which is also assumed for a file that names none."""
     layer = _choose_layer(path, layer)
-    with _gdal(path) as gdal:
+    with _gdal(path) as (gdal, source):
         columns = []
         if field is not None:
-            fields = list(gdal.read_info(path, layer=layer, encoding=encoding)["fields"])
+            fields = list(gdal.read_info(source, layer=layer, encoding=encoding)["fields"])
             columns = [field] if field in fields else [f for f in fields if f.casefold() == field.casefold()]
             if len(columns) != 1:
                 remedy = f"Choose one of {listed(fields, 40)}." if fields else "Import it with no class field."
                 raise PatchwrightError(path, f"has no field '{field}'", remedy)
-        meta, _, wkb, values = gdal.raw.read(path, layer=layer, columns=columns, encoding=encoding, force_2d=True)
+        meta, _, wkb, values = gdal.raw.read(source, layer=layer, columns=columns, encoding=encoding, force_2d=True)
     found = shapely.from_wkb(wkb, on_invalid="fix")
     shapes, rows, notes = _valid_polygons(path, found, meta["crs"] or crs, crs)
     if meta["crs"] is None:

@@ -1,9 +1,11 @@
 """From a plan to the arrays that a model is trained and scored on. No torch, so the preview can use it too."""
 
 import threading
+from typing import Any
 
 import cv2
 import numpy as np
+import shapely
 from cachetools import LRUCache
 
 from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Floats, Ints, is_object
@@ -11,6 +13,7 @@ from patchwright.augment.feed import Feed
 from patchwright.augment.sample import Sample
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
+from patchwright.geometry import burn, parts_of
 from patchwright.patches import Patch, PatchReader
 from patchwright.sampling.ground import members
 from patchwright.sampling.plan import PatchPlan
@@ -117,4 +120,16 @@ class PlanData:
     def _read_tile(self, ground: int, col: int, row: int, width: int, height: int, left: int, top: int) -> Sample:
         sample = model_input(self._reader.window(self.plan.grounds[ground], col, row, width, height))
         sample.mask[:top] = sample.mask[:, :left] = IGNORE
+        if elsewhere := self._scored_elsewhere(ground, shapely.box(col, row, col + width, row + height)):
+            sample.mask[burn(elsewhere, col, row, width, height)] = IGNORE
         return sample
+
+    def _scored_elsewhere(self, ground: int, window: Any) -> list[Any]:
+        """Where scenes overlap, the first of them scores the ground. These are its parts of a window."""
+        layout = self.plan.layout
+        scene = layout.scenes[layout.grounds[ground].scene]
+        others = layout.world_tree.query(scene.to_world(window, layout.crs))
+        others = others[(others < ground) & (layout.ground_split[others] == layout.ground_split[ground])]
+        return [
+            part for other in layout.world_tree.geometries[others] for part in parts_of(scene.clip(other, layout.crs))
+        ]

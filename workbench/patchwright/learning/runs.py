@@ -22,6 +22,10 @@ class Run:
     folder: Path
 
     @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
     def best_model(self) -> Path:
         return self.folder / "best.safetensors"
 

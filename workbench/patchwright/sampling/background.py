@@ -54,7 +54,7 @@ def find_candidates(layout: Layout, reader: Reader, *, size: int, has_complete: 
         if has_complete:
             areas = grounds_in(shapely.intersection(ground.shape, labels.complete), ground.scene, ground.split)
         else:
-            areas = [ground] if len(labels.on_scene) else []
+            areas = [ground] if labels.is_labelled else []
         for area in areas:
             found = area.lattice(size, stride)
             found = found[area.covers(window_bounds(found, size))]

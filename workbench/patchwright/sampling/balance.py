@@ -64,10 +64,13 @@ def choose_scenes(holdable: Floats, fixed: Floats, target: Floats) -> Ints:
     return splits
 
 
-def _spans(low: int, high: int, edges: tuple[int, int], centres: Floats, side: int) -> list[tuple[int, int]]:
+def _spans(
+    low: int, high: int, edges: tuple[int, int], centres: Floats, seams: Ints, side: int
+) -> list[tuple[int, int]]:
     """Intervals from either end of [low, high], each a patch long, that leave no ground or a patch of it."""
     cuts = np.concatenate([np.linspace(low, high, 13), np.quantile(centres, np.linspace(0.04, 0.96, 14))])
-    cuts = np.unique(np.clip([*cuts, low + side, high - side], low, high).astype(int)).tolist()
+    at_seams = seams[np.abs(seams - cuts[:, None]).argmin(axis=1)]
+    cuts = np.unique(np.clip([*cuts, *at_seams, low + side, high - side], low, high).astype(int)).tolist()
     spans = [(low, cut) for cut in cuts] + [(cut, high) for cut in cuts]
     return sorted(
         (start, end)
@@ -86,30 +89,36 @@ def choose_corners(
     *,
     extent: Ints,
     scene: Ints,
+    seams: Ints,
     side: int,
     target: Floats,
 ) -> dict[int, Ints]:
     """A rectangle in a corner of `extent` for each held-out split, or none where there is too little ground.
 
-    The labels' `bounds` and `centres`, and `scene`, the box around all the ground, share one pixel grid.
-    Corners keep the cuts short.
+    The labels' `bounds` and `centres`, `scene`, the box around all the ground, and `seams`, the boxes of its
+    scenes, share one pixel grid. Corners keep the cuts short.
     """
     totals = np.bincount(classes).astype(float)
     member = np.eye(len(totals), dtype=np.float32)[classes[holdable]]
     bounds, centres = bounds[holdable], centres[holdable]
-    spans, holds, touches, encloses = [], [], [], []
+    spans, holds, touches, encloses, slivers = [], [], [], [], []
     for axis in (0, 1):
-        found = _spans(extent[axis], extent[axis + 2], (scene[axis], scene[axis + 2]), centres[:, axis], side)
+        lines = np.unique(seams[:, axis::2])
+        found = _spans(extent[axis], extent[axis + 2], (scene[axis], scene[axis + 2]), centres[:, axis], lines, side)
         if not found:
             return {}
         start, end = np.array(found).T[:, :, None]
         spans.append(found)
+        gaps = np.abs(np.array(found)[..., None] - lines).min(axis=2)
+        slivers.append(((gaps > 0) & (gaps < side) & ~np.isin(found, extent[axis::2])).any(axis=1))
         holds.append(((centres[:, axis] >= start) & (centres[:, axis] < end)).astype(np.float32))
         touches.append(((bounds[:, axis + 2] > start) & (bounds[:, axis] < end)).astype(np.float32))
         encloses.append(((bounds[:, axis] >= start) & (bounds[:, axis + 2] <= end)).astype(np.float32))
     rectangles = np.array([(x[0], y[0], x[1], y[1]) for x, y in itertools.product(*spans)])
     counts = np.stack([((holds[0] * one) @ holds[1].T).ravel() for one in member.T], axis=1)
     cut = (touches[0] @ touches[1].T - encloses[0] @ encloses[1].T).ravel() / totals.sum()
+    # A cut that leaves less than a patch of some scene is as bad as one through a tenth of the labels.
+    cut += 0.1 * np.logical_or.outer(slivers[0], slivers[1]).ravel()
 
     wanted = [split for split in (VAL, TEST) if target[split] > 0]
     shortlists = []

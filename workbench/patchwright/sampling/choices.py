@@ -11,8 +11,8 @@ from patchwright.labels.store import SPLITS_LAYER, VETOES, transaction
 from patchwright.learning.runs import Run, list_runs
 from patchwright.project import Project
 from patchwright.sampling.plan import PatchPlan
+from patchwright.sampling.regions import Regions, regions_from
 from patchwright.sampling.spec import BACKGROUND_PATCH, SPLITS
-from patchwright.sampling.split import Regions, regions_from
 from patchwright.sampling.stored import add_regions, extend_split, read_regions
 
 

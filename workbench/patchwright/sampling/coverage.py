@@ -21,7 +21,7 @@ WHOLE, CUT, TOO_LARGE, MISSED = range(4)
 REASONS = (
     (WHOLE, "One patch holds all of it."),
     (CUT, "Every patch that shows it cuts it."),
-    (CUT, "It crosses the border of its split."),
+    (CUT, "It crosses the border of its split or scene."),
     (TOO_LARGE, "It is larger than a patch."),
     (MISSED, "No patch reaches it."),
     (MISSED, "It is below the smallest object size, and no other patch reaches it."),
@@ -33,7 +33,7 @@ _STATUS_OF_REASON = np.array([status for status, _ in REASONS])
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
-    """One entry for each row of the label table. "All of it" means all that the scene shows."""
+    """One entry for each row of the label table. "All of it" means all that the imagery shows."""
 
     #: Index into `REASONS`.
     reason: Ints

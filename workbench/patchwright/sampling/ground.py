@@ -13,8 +13,8 @@ import shapely
 from patchwright.arrays import Bools, Floats, Ints
 from patchwright.geometry import TOLERANCE_PX, boxes, burn, parts_of
 from patchwright.labels.placed import PlacedLabels
+from patchwright.sampling.regions import Regions
 from patchwright.sampling.spec import TRAIN
-from patchwright.sampling.split import Regions
 
 #: Outlines are snapped to this fraction of a pixel, which removes the noise of a round trip through a CRS.
 _SNAP_PX = 1 / 64
@@ -44,6 +44,12 @@ class Ground:
     def _notches(self) -> Floats:
         """Bounds of what the shape lacks of its box; none for a rectangle."""
         return np.asarray(shapely.bounds(parts_of(shapely.box(*self.box).difference(self.shape)))).reshape(-1, 4)
+
+    @cached_property
+    def core(self) -> Any:
+        """The shape less the margin within which outlines are rounded."""
+        inner = self.shape.buffer(-_SNAP_PX, join_style="mitre")
+        return self.shape if inner.is_empty else inner
 
     @property
     def is_rectangle(self) -> bool:

@@ -13,7 +13,7 @@ from patchwright.labels.placed import PlacedLabels
 from patchwright.sampling.ground import Ground, members
 from patchwright.sampling.merge import point_tree
 from patchwright.sampling.pieces import Pieces
-from patchwright.sampling.split import Regions
+from patchwright.sampling.regions import Regions
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,16 +71,14 @@ class Layout:
 
     @cached_property
     def class_counts(self) -> Ints:
-        """(3 splits, 256 values): objects, each counted in the split that holds its largest piece."""
-        pieces = self.pieces
-        largest = np.zeros(pieces.label.max(initial=-1) + 1)
-        np.maximum.at(largest, pieces.label, pieces.area_px)
-        rows = np.flatnonzero(pieces.area_px == largest[pieces.label])
-        first = np.full(len(largest), -1)
-        first[pieces.label[rows[::-1]]] = rows[::-1]
-        rows = first[first >= 0]
-        cells = self.ground_split[pieces.ground[rows]] * 256 + pieces.value[rows]
+        """(3 splits, 256 values): the visible pieces of each class."""
+        cells = (self.ground_split[self.pieces.ground] * 256 + self.pieces.value)[self.pieces.visible]
         return np.bincount(cells, minlength=3 * 256).reshape(3, 256)
+
+    @cached_property
+    def world_tree(self) -> shapely.STRtree:
+        """The grounds in the project's CRS."""
+        return shapely.STRtree([self.scenes[ground.scene].to_world(ground.core, self.crs) for ground in self.grounds])
 
     @cached_property
     def shared_pixels(self) -> int:
@@ -88,9 +86,9 @@ class Layout:
 
         A patch shows its own ground alone, so patches share no more than this.
         """
-        shapes = np.array([self.scenes[g.scene].to_world(g.shape, self.crs) for g in self.grounds], object)
-        pixels_per_unit = np.array([ground.shape.area for ground in self.grounds]) / shapely.area(shapes)
-        first, second = shapely.STRtree(shapes).query(shapes)
+        shapes = self.world_tree.geometries
+        pixels_per_unit = np.array([ground.core.area for ground in self.grounds]) / shapely.area(shapes)
+        first, second = self.world_tree.query(shapes)
         across = self.ground_split[first] < self.ground_split[second]
         first, second = first[across], second[across]
         shared = shapely.area(shapely.intersection(shapes[first], shapes[second]))

@@ -40,7 +40,18 @@ def plan_notices(plan: PatchPlan) -> list[str]:
         lacking = [c.name for c in project.classes if counts[:, c.value].any() and not counts[split, c.value]]
         if lacking and (split == TRAIN or split in plan.layout.ground_split):
             notices.append(f"The {SPLIT_TITLES[split]} split has no object of class {listed(lacking)}.")
-    bare = sum(not len(labels.on_scene) and labels.complete.is_empty for labels in plan.layout.placed)
+    if project.has_complete_areas:
+        unused = np.zeros(len(project.labels), bool)
+        for labels in plan.layout.placed:
+            unused[labels.rows[labels.on_scene]] = True
+        if count := int(np.count_nonzero(unused & (plan.coverage.piece < 0))):
+            notices.append(
+                f"Held-out ground outside the complete areas is not used, and has {counted(count, 'label')}. "
+                "Mark that ground complete, or remake the split."
+            )
+    if not len(plan):
+        notices.append("There are no patches: no object reaches the smallest object size at this pixel size.")
+    bare = sum(not labels.is_labelled and labels.complete.is_empty for labels in plan.layout.placed)
     if bare and spec.strategy == "object":
-        notices.append(f"No patches come from {counted(bare, 'scene')} without labels.")
+        notices.append(f"No background comes from {counted(bare, 'scene')} without labels.")
     return notices

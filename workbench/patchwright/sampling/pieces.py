@@ -39,7 +39,7 @@ class Pieces(Columns):
     box: Ints
     #: The box around all pieces of the label on this ground.
     label_box: Ints
-    #: Whether this ground holds all that the scene shows of the label.
+    #: Whether this ground holds all that the imagery shows of the label.
     entire: Bools
     #: The centroid where it lies inside, else another point of the surface.
     centre: Floats
@@ -51,24 +51,30 @@ class Pieces(Columns):
         return np.asarray(self.pin[:, 0] >= 0)
 
 
-def cut_pieces(grounds: Sequence[Ground], placed: Sequence[PlacedLabels], reader: Reader) -> Pieces:
+def cut_pieces(grounds: Sequence[Ground], placed: Sequence[PlacedLabels], crs: str, reader: Reader) -> Pieces:
+    footprints = shapely.STRtree([labels.scene.footprint(crs) for labels in placed])
     blocks = []
     for index, ground in enumerate(grounds):
         labels = placed[ground.scene]
         near = np.flatnonzero(ground.may_touch(labels.bounds))
-        blocks += [(index, ground, labels, rows, reader) for rows in np.array_split(near, len(near) // _BLOCK + 1)]
+        around = footprints.geometries[footprints.query(labels.scene.footprint(crs, margin_px=4))]
+        imagery = shapely.union_all(shapely.make_valid(labels.scene.to_pixels(around, crs)))
+        blocks += [
+            (index, ground, labels, rows, imagery, reader) for rows in np.array_split(near, len(near) // _BLOCK + 1)
+        ]
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1), thread_name_prefix="pieces") as pool:
         return Pieces.joined(list(pool.map(lambda block: _cut(*block), blocks)))
 
 
-def _cut(index: int, ground: Ground, labels: PlacedLabels, near: Ints, reader: Reader) -> Pieces:
+def _cut(index: int, ground: Ground, labels: PlacedLabels, near: Ints, imagery: Any, reader: Reader) -> Pieces:
+    """`imagery` is the scene and its neighbours, in its pixels."""
     scene, shapes, bounds = labels.scene, labels.world[near], labels.bounds[near]
     entire = ground.covers(bounds)
     crossing = np.flatnonzero(~entire)
-    on_scene = shapely.intersection(shapely.make_valid(labels.pixels(near[crossing])), scene.outline)
-    clipped = shapely.intersection(on_scene, ground.shape)
+    shown = shapely.intersection(shapely.make_valid(labels.pixels(near[crossing])), imagery)
+    clipped = shapely.intersection(shown, ground.shape)
     shapes[crossing], bounds[crossing] = apply(scene.transform, clipped), shapely.bounds(clipped)
-    entire[crossing] = shapely.area(on_scene) - shapely.area(clipped) < 0.01
+    entire[crossing] = shapely.area(shown) - shapely.area(clipped) < 0.01
 
     parts, owners = polygon_parts(shapes)
     label_box = whole_pixels(bounds[owners])

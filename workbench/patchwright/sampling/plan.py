@@ -135,8 +135,10 @@ class PatchPlan:
 
     def settle_split(self) -> None:
         """Store the split of all ground that gives patches. Training and export do, since both rely on it."""
-        new = self.layout.provisional
-        if len(new) and self.spec.split == self.project.settings.sampling.split:
+        new, own = self.layout.provisional, self.project.settings.sampling
+        holds_out = (self.layout.regions.splits != TRAIN).any()
+        # One call's sizes must not leave the project without held-out ground for good.
+        if len(new) and self.spec.split == own.split and (holds_out or self.spec.same_sizes(own)):
             used = [
                 self.scenes[index].footprint(self.project.crs, margin_px=-0.25) for index in set(self.patches.scene)
             ]

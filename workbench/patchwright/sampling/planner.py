@@ -21,9 +21,10 @@ from patchwright.sampling.layout import Layout
 from patchwright.sampling.objects import Clusters, cluster_anchors, object_windows
 from patchwright.sampling.pieces import cut_pieces
 from patchwright.sampling.plan import Patches, PatchPlan
+from patchwright.sampling.regions import Regions
 from patchwright.sampling.resolution import working_scenes
 from patchwright.sampling.spec import BACKGROUND_PATCH, OBJECT, TRAIN, SamplingSpec
-from patchwright.sampling.split import Regions, split_new_ground
+from patchwright.sampling.split import split_new_ground
 from patchwright.sampling.stored import extend_split, stored_split, stored_vetoes
 
 T = TypeVar("T")
@@ -66,13 +67,16 @@ class Planner:
 
         def lay_out() -> Layout:
             grounds = lay_out_grounds(placed, regions, project.crs, has_complete=project.has_complete_areas)
-            return Layout(project.crs, placed, regions, provisional, grounds, cut_pieces(grounds, placed, reader))
+            return Layout(
+                project.crs, placed, regions, provisional, grounds, cut_pieces(grounds, placed, project.crs, reader)
+            )
 
         return self._stage("layout", (placed, stored.fingerprint, provisional.fingerprint), lay_out)
 
     def _split(self, project: Project, placed: tuple[PlacedLabels, ...], spec: SamplingSpec) -> tuple[Regions, Regions]:
         """The stored regions and the provisional ones. Shares other than the project's are never stored."""
-        own_shares = spec.split == project.settings.sampling.split
+        own = project.settings.sampling
+        own_shares = spec.split == own.split
 
         def propose(stored: Regions) -> tuple[Regions, Regions]:
             # The patch size only matters while labelled ground is left to assign.
@@ -93,8 +97,10 @@ class Planner:
 
         stored = stored_split(project) if own_shares else Regions()
         labelled, unlabelled = propose(stored)
-        # A split that holds nothing out stays open until it is used, since more labels may soon allow one.
-        if own_shares and len(labelled) and ((stored + labelled).splits != TRAIN).any():
+        # A split that falls short stays open if that may be down to this call's sizes, or if it holds nothing out.
+        splits = set((stored + labelled).splits.tolist())
+        full = all(split in splits for split, share in enumerate(spec.split) if share)
+        if own_shares and len(labelled) and (full or (splits != {TRAIN} and spec.same_sizes(own))):
             extend_split(project, labelled)
             stored = stored_split(project)
             labelled, unlabelled = propose(stored)

@@ -10,6 +10,7 @@ from patchwright.wording import length
 #: between the equator and 40 degrees of latitude.
 _AGREE = 1.3
 _MOST_ENLARGEMENT = 8
+_LEAST_SIDE_PX = 32
 
 
 def automatic_pixel_size(scenes: Sequence[Scene]) -> float | None:
@@ -34,4 +35,10 @@ def working_scenes(scenes: Sequence[Scene], pixel_size_m: float | None) -> tuple
             )
         # A whole factor averages whole pixels, which is sharper than a factor just beside it.
         grids.append(scene.resampled(round(scale) if abs(scale - round(scale)) < 0.03 * scale else scale))
+    if scenes and all(grid.scale > 1 and min(grid.width, grid.height) < _LEAST_SIDE_PX for grid in grids):
+        raise PatchwrightError(
+            "Pixel size",
+            f"{length(target)} leaves every scene less than {_LEAST_SIDE_PX} px wide",
+            f"It is in metres; the imagery's own is {length(scenes[0].pixel_size_m)}.",
+        )
     return tuple(grids)

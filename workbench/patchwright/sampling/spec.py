@@ -1,7 +1,7 @@
 """Sampling settings."""
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -13,6 +13,7 @@ KINDS = ("object", "background", "grid", "random")
 OBJECT, BACKGROUND_PATCH, GRID, RANDOM = range(4)
 Strategy = Literal["object", "grid", "random"]
 MAX_PATCHES = 5_000_000
+_LIMITED = ("d_min_px", "jitter_px", "stride_px")
 
 
 class SamplingSpec(Spec):
@@ -108,13 +109,24 @@ class SamplingSpec(Spec):
             raise ValueError("the three shares should add up to 100, with some left for training")
         return shares
 
-    @field_validator("d_min_px", "jitter_px", "stride_px")
+    @field_validator(*_LIMITED)
     @classmethod
     def _fit_patch(cls, value: int | None, info: ValidationInfo) -> int | None:
         size = info.data.get("patch_size_px")
         if value is not None and size is not None and value > (most := cls.most(str(info.field_name), size)):
             raise ValueError(f"it should be at most {most} for patches of {size} px")
         return value
+
+    def changed(self, **changes: Any) -> Self:
+        """A smaller patch takes down with it the settings that it limits, unless they are given too."""
+        size = changes.get("patch_size_px")
+        for name in _LIMITED:
+            if isinstance(size, int) and name not in changes and getattr(self, name) is not None:
+                changes[name] = min(getattr(self, name), self.most(name, size))
+        return super().changed(**changes)
+
+    def same_sizes(self, other: "SamplingSpec") -> bool:
+        return (self.patch_size_px, self.pixel_size_m) == (other.patch_size_px, other.pixel_size_m)
 
     @staticmethod
     def most(name: str, patch_size_px: int) -> int:

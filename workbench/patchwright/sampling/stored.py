@@ -9,8 +9,8 @@ from patchwright.arrays import Ints, Shapes
 from patchwright.errors import PatchwrightError
 from patchwright.labels.store import SPLITS_LAYER, VETOES, Store, transaction
 from patchwright.project import Project
+from patchwright.sampling.regions import Regions
 from patchwright.sampling.spec import SPLITS
-from patchwright.sampling.split import Regions
 
 
 def read_regions(store: Store, path: Path) -> tuple[Ints, Regions]:

@@ -2,18 +2,11 @@
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from patchwright.learning.runs import Run, list_runs
-from patchwright.wording import counted, listed
+from patchwright.learning.runs import list_runs
+from patchwright_services.reports import describe_affected
 from patchwright_ui.qt.dialogs.form import FormDialog
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.widgets.basics import label
-
-
-def runs_warning(runs: list[Run]) -> str:
-    return (
-        f"This affects {counted(len(runs), 'earlier run')} ({listed((run.folder.name for run in runs), 6)}): "
-        "scores from then cannot be compared with new ones, and a model from then may have seen newly held-out ground."
-    )
 
 
 class RemakeSplitDialog(FormDialog):
@@ -25,9 +18,9 @@ class RemakeSplitDialog(FormDialog):
         self.form.addRow("Training", self._train)
         self.form.addRow("Validation", self.val)
         self.form.addRow("Test", self.test)
-        runs = list_runs(session.project.folder)
+        runs = [run.name for run in list_runs(session.project.folder)]
         text = "All ground is assigned anew from today's labels, and your own changes to the split are dropped."
-        self.note.setText(f"{text} {runs_warning(runs) if runs else ''}")
+        self.note.setText(f"{text} {describe_affected(runs) if runs else ''}")
         for box in (self.val, self.test):
             box.valueChanged.connect(self._show_rest)
         self.accepted.connect(lambda: session.remake_split(self._shares))

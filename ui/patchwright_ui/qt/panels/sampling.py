@@ -1,7 +1,6 @@
 """The sampling settings, and the counts that follow them."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -17,13 +16,12 @@ from patchwright_ui.qt.widgets.figures import Figures
 from patchwright_ui.qt.widgets.fold import Fold
 from patchwright_ui.qt.widgets.spec_form import Choice, Number, Switch, display_all
 
-_LIMITED = ("d_min_px", "jitter_px", "stride_px")
-
 
 class SamplingPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._edit = partial(session.adjust, "sampling")
         number, switch = (
             partial(Number, SamplingSpec, edited=self._edit),
             partial(Switch, SamplingSpec, edited=self._edit),
@@ -88,14 +86,6 @@ class SamplingPanel(QWidget):
     def _native_size(self, _: SamplingSpec) -> float | None:
         scenes = self._session.project.scenes
         return automatic_pixel_size(scenes) or float(np.median([s.pixel_size_m for s in scenes] or [1]))
-
-    def _edit(self, **changes: Any) -> None:
-        """A smaller patch takes down with it the settings that it limits."""
-        spec, size = self._session.settings.sampling, changes.get("patch_size_px")
-        for name in _LIMITED:
-            if size is not None and getattr(spec, name) is not None:
-                changes[name] = min(getattr(spec, name), SamplingSpec.most(name, size))
-        self._session.adjust("sampling", **changes)
 
     def _suggest(self) -> None:
         def take(suggestion: Suggestion) -> None:

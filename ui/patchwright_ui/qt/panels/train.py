@@ -81,7 +81,7 @@ class TrainPanel(QWidget):
     def _list_runs(self) -> None:
         self.runs.clear()
         for run in reversed(list_runs(self._session.project.folder)):
-            self.runs.addItem(run.folder.name, run)
+            self.runs.addItem(run.name, run)
         self.runs.setCurrentIndex(0)
         for widget in (self.runs, self._reveal):
             widget.setEnabled(bool(self.runs.count()))

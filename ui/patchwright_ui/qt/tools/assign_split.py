@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QGraphicsRectItem
 from patchwright.learning.runs import Run
 from patchwright.sampling.choices import assign_split, region_at, runs_affected
 from patchwright.sampling.spec import SPLITS
+from patchwright_services.reports import describe_affected
 from patchwright_ui.qt.canvas.map_view import MapView
 from patchwright_ui.qt.dialogs.messages import confirm, offer
-from patchwright_ui.qt.dialogs.split import runs_warning
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import SPLIT_NAMES
 from patchwright_ui.qt.tools.tool import Tool
@@ -63,6 +63,9 @@ class AssignSplitTool(Tool):
                 self.session.change(lambda _: assign_split(plan, shape, split))
 
         def checked(runs: list[Run]) -> None:
-            confirm(self._view, "Move this ground?", runs_warning(runs), "Move", move) if runs else move()
+            if runs:
+                confirm(self._view, "Move this ground?", describe_affected([run.name for run in runs]), "Move", move)
+            else:
+                move()
 
         self.session.change(lambda project: runs_affected(project, shape, split), checked)
