@@ -41,6 +41,6 @@ def describe_export(result: Exported, *, where: str = "") -> str:
 def describe_affected(runs: list[str]) -> str:
     """What moving ground between splits means for the runs of these names."""
     return (
-        f"This affects {counted(len(runs), 'earlier run')} ({listed(runs, 6)}): scores from then cannot be compared "
+        f"This affects {counted(len(runs), 'run')} ({listed(runs, 6)}): scores from then cannot be compared "
         "with new ones, and a model from then may have seen newly held-out ground."
     )

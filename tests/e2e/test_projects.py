@@ -56,7 +56,7 @@ def test_bad_files_get_a_message_and_change_nothing(ui, site, tmp_path):
     ui.click(ui.find(ImportLabelsDialog).go)
     assert "far.gpkg: touches no scene" in ui.answer()
     ui.window.open_project(tmp_path)
-    assert "is no project" in ui.answer()
+    assert "is not a project" in ui.answer()
     ui.settle()
     assert fingerprint(site.folder) == before and ui.session.counts["objects"] == 64
 
@@ -130,5 +130,22 @@ def test_closing_asks_first_and_keeps_the_model(ui, site):
     ui.answer("Cancel")
     assert ui.window.isVisible() and ui.session.training.isRunning()
     ui.window.close()
-    ui.answer("Stop and continue")
+    ui.answer("Stop the job")
     assert not ui.window.isVisible() and list_runs(site.folder)[0].best_model.exists()
+
+
+def test_a_wrong_import_doubles_nothing_and_can_be_redone(ui, site, tmp_path):
+    labels = write_labels(tmp_path / "named.gpkg", squares(768, every=96), category=["roof", "shed"] * 32)
+    ui.open(site.folder)
+    ui.tab("Augment")
+    ui.tick(ui.space.augment.classes[1])
+    for expected in (["object"], ["roof", "shed"]):
+        ui.drop(labels)
+        ui.click(ui.find(ImportLabelsDialog).go)
+        ui.settle()
+        assert len(ui.session.project.labels) == 64
+        assert [box.text() for box in ui.space.augment.classes.values()] == expected
+        ui.menu("Data", "Remove all labels…")
+        ui.answer("Remove")
+        ui.settle()
+    assert pw.Project(site.folder).info()["classes"] == [] and ui.session.settings.augment.paste_classes is None

@@ -168,3 +168,12 @@ def test_suggest_sets_the_pixel_size_and_the_patch_size(ui, tmp_path):
     ui.settle()
     assert (ui.session.plan.scenes[0].scale, ui.session.plan.spec.patch_size_px) == (3, 128)
     assert "50 m long" in ui.space.map.banner.message.text()
+
+
+def test_losing_held_out_ground_to_a_complete_area_is_told(ui, site, tmp_path):
+    ui.open(site.folder)
+    train = next(ground for ground in ui.session.plan.grounds if ground.split == 0)
+    ui.menu("Data", "Import complete areas…")
+    ui.give_files(write_labels(tmp_path / "area.gpkg", [train.shape.buffer(-20)]))
+    ui.settle()
+    assert "Added 1 complete area. There is no validation or test ground" in ui.space.map.banner.message.text()

@@ -121,7 +121,7 @@ def test_adding_a_folder_skips_known_scenes_and_exports(site, tmp_path):
         (lambda folder: (folder / "labels.gpkg").write_bytes(b"x" * 9000), "labels.gpkg: is damaged"),
         (lambda folder: (folder / "project.json").write_text("{"), "project.json: cannot be read"),
         (lambda folder: (folder / "project.json").write_text(json.dumps({"format_version": 2})), "Update Patchwright"),
-        (lambda folder: (folder / "project.json").unlink(), "is no project"),
+        (lambda folder: (folder / "project.json").unlink(), "is not a project"),
     ],
 )
 def test_a_damaged_project_is_never_opened_as_empty(site, damage, cause):
@@ -155,7 +155,7 @@ def test_imagery_that_changed_is_named(site, tmp_path, cause):
         ({"patch_size_px": 64, "jitter_px": 33}, "at most 32"),
         ({"split": "70/20/20"}, "add up to 100"),
         ({"split": "0/50/50"}, "some left for training"),
-        ({"size": 3}, "size: is no setting"),
+        ({"size": 3}, "size: is not a setting"),
     ],
 )
 def test_an_impossible_setting_is_named(values, message):

@@ -85,4 +85,4 @@ def parse_bands(text: str | None) -> tuple[int, ...] | None:
     try:
         return None if text is None else tuple(int(number) for number in text.split(","))
     except ValueError:
-        raise PatchwrightError("--bands", f"'{text}' is no list of band numbers", "Write it as 4,3,2.") from None
+        raise PatchwrightError("--bands", f"'{text}' is not a list of band numbers", "Write it as 4,3,2.") from None

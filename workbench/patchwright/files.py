@@ -25,7 +25,7 @@ def absolute(path: PathName) -> Path:
 
 
 def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Matching files at any depth, sorted. Hidden files, projects and exported data sets are no input."""
+    """Matching files at any depth, sorted. Hidden files, projects and exported data sets are not input."""
     found: list[Path] = []
     for root, folders, names in os.walk(folder):
         if PROJECT_FILE in names:

@@ -1,6 +1,7 @@
 """A project: scenes, labels and settings in one folder."""
 
 import copy
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,7 +28,7 @@ from patchwright.imagery.adding import check_scenes, label_crs
 from patchwright.imagery.scene import Scene
 from patchwright.labels.adding import VectorOptions, read_on_scenes, repeated
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, assign_classes
-from patchwright.labels.store import COMPLETE, LABELS, SPLITS_LAYER, STORE_FILE, create_store, transaction
+from patchwright.labels.store import CLASSES, COMPLETE, LABELS, SPLITS_LAYER, STORE_FILE, create_store, transaction
 from patchwright.labels.table import LabelClass, LabelTable
 from patchwright.learning.spec import TrainSpec
 from patchwright.progress import Cancel, Notice, OnEvent, ignore, never
@@ -103,7 +104,7 @@ class Project:
             everything = complete == "all"
             areas = [] if everything else find_files(complete, LABEL_SUFFIXES)
             if labels:
-                # A folder of labels often holds the outline of the labelled area too, which is no object.
+                # A folder of labels often holds the outline of the labelled area too, which is not an object.
                 labels = find_files(labels, LABEL_SUFFIXES, skip=areas)
                 accounts.append(
                     project.import_labels(
@@ -252,18 +253,26 @@ class Project:
         options = VectorOptions(class_field, layer, encoding)
         found, sources = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
         unnamed = UNCLASSIFIED if class_field else " ".join(class_name.split()) or DEFAULT_CLASS
+        new = ~repeated(found.shapes, sources, self.labels)
+        names = [name or unnamed for name in itertools.compress(found.names, new)]
         with transaction(self.store_path, write=True) as store:
-            names = [name or unnamed for name in found.names]
             values, classes = assign_classes(names, store.classes(), subject=str(files[0]))
-            new = ~repeated(found.shapes, values, sources, self.labels)
             store.add_classes(classes)
-            store.add(LABELS, values[new].tolist(), found.shapes[new])
+            store.add(LABELS, values.tolist(), found.shapes[new])
         self._load_labels()
         if known := int(np.count_nonzero(~new)):
             found.notes.append(f"Skipped {counted(known, 'polygon')} that the project already has.")
         if classes and class_field:
             found.notes.append(f"In masks, {listed(f'{one.name} is {one.value}' for one in classes)}.")
         return Account(len(new) - known, "label", tuple(found.notes))
+
+    def remove_labels(self) -> None:
+        """Remove all labels and classes, to import them afresh. Complete areas and the split stay."""
+        with transaction(self.store_path, write=True) as store:
+            store.remove(LABELS)
+            store.remove(CLASSES)
+        self._load_labels()
+        self.save_settings(augment=self.settings.augment.changed(paste_classes=None))
 
     # Complete areas
 

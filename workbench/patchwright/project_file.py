@@ -74,7 +74,7 @@ def read_project_file(folder: Path) -> ProjectFile:
     path = folder / PROJECT_FILE
     if not path.is_file():
         raise PatchwrightError(
-            folder, f"is no project: it has no {PROJECT_FILE}", "Check the path, or create a project there."
+            folder, f"is not a project: it has no {PROJECT_FILE}", "Check the path, or create a project there."
         )
     try:
         data = json.loads(path.read_bytes())

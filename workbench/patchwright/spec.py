@@ -21,7 +21,7 @@ class Spec(BaseModel):
             name = str(first["loc"][0])
             fields = type(self).model_fields
             if name not in fields:
-                raise PatchwrightError(name, "is no setting", f"Use one of {', '.join(fields)}.") from None
+                raise PatchwrightError(name, "is not a setting", f"Use one of {', '.join(fields)}.") from None
             cause = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
             raise PatchwrightError(
                 fields[name].title or name,

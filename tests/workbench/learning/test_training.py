@@ -126,7 +126,7 @@ def test_a_wrong_encoder_is_named(site, encoder, cause):
 
 def test_a_pickle_is_no_model(tmp_path):
     torch.save({"weights": torch.zeros(3)}, tmp_path / "model.pt")
-    with pytest.raises(pw.PatchwrightError, match="is no model"):
+    with pytest.raises(pw.PatchwrightError, match="is not a model"):
         load_model(tmp_path / "model.pt")
 
 

@@ -81,5 +81,11 @@ def test_a_veto_is_replaced_remembered_and_can_be_undone(village):
 
     undo_veto(village)
     assert windows(pw.plan_patches(village)) == windows(before)
-    with pytest.raises(pw.PatchwrightError, match="no background patch"):
+    with pytest.raises(pw.PatchwrightError, match="not a background patch"):
         pw.veto_background(before, 0)
+
+
+def test_background_from_a_mostly_unlabelled_scene_is_pointed_out(village):
+    assert any("only a small part of scene" in notice for notice in pw.plan_notices(pw.plan_patches(village)))
+    village.mark_scenes_complete()
+    assert pw.plan_notices(pw.plan_patches(village)) == []

@@ -138,3 +138,9 @@ def test_an_object_half_on_nodata_is_anchored_on_its_imagery(tmp_path):
     )
     with pw.PatchReader(replan(project, patch_size_px=64, **PLAIN)) as reader:
         assert len(reader) and all((patch.mask == 1).any() for patch in reader)
+
+
+def test_a_d_min_too_long_for_whole_objects_still_merges(tmp_path):
+    project = make_project(tmp_path, squares(512, every=24, side=16), patch_size_px=96, **PLAIN)
+    plan = replan(project, d_min_px=96)
+    assert len(plan) < len(project.labels) / 2 and plan.summary()["objects_whole"] == len(project.labels)

@@ -44,8 +44,8 @@ def run(project: Path | None = None) -> int:
     heartbeat = QTimer(window)  # Python handles a signal only when some Python code runs.
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start(250)
-    window.resize(QSize(1600, 960).boundedTo(window.screen().availableSize()))
-    window.show()
+    window.resize((window.screen().availableSize() * 0.85).boundedTo(QSize(1600, 960)))
+    window.showMaximized()
     if project is not None:
         window.open_project(project)
     return application.exec()

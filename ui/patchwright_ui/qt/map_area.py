@@ -15,7 +15,7 @@ from patchwright_ui.qt.tools.complete_area import CompleteAreaTool
 from patchwright_ui.qt.tools.inspect import InspectTool
 from patchwright_ui.qt.tools.tool import Tool
 from patchwright_ui.qt.widgets.banner import Banner
-from patchwright_ui.qt.widgets.basics import column, label, show_text
+from patchwright_ui.qt.widgets.basics import STRETCH, column, label, show_text
 
 _GENERATED = "Generated demo data: no real place"
 
@@ -26,7 +26,8 @@ class MapArea(QWidget):
         self._session = session
         self.view, self.banner = MapView(session), Banner()
         self.toolbar = QToolBar(iconSize=QSize(18, 18), toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._hint = label("", "muted")
+        self._hint = label("", "hint")
+        self._hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._hint.setContentsMargins(8, 4, 8, 4)
         self.tools: dict[str, QAction] = {}
         group = QActionGroup(self)
@@ -52,13 +53,12 @@ class MapArea(QWidget):
             action.setCheckable(True)
             group.addAction(action)
         self.toolbar.addSeparator()
-        self.zooms = [
-            self._action("Zoom in", "magnify-plus-outline", "Ctrl+=", lambda: self.view.zoom_by(2)),
-            self._action("Zoom out", "magnify-minus-outline", "Ctrl+-", lambda: self.view.zoom_by(0.5)),
-            self._action("Whole scene", "fit-to-screen-outline", "Ctrl+F", self.view.fit),
-        ]
-        for action in self.zooms:
-            action.setPriority(QAction.Priority.LowPriority)  # Icon alone.
+        for symbol, name, zoom in (
+            ("magnify-plus-outline", "Zoom in", partial(self.view.zoom_by, 2)),
+            ("magnify-minus-outline", "Zoom out", partial(self.view.zoom_by, 0.5)),
+            ("fit-to-screen-outline", "Whole scene", self.view.fit),
+        ):
+            self._action(name, symbol, "", zoom).setPriority(QAction.Priority.LowPriority)  # Icon alone.
         if session.project.generated:
             mark = label(_GENERATED, "warning", wrap=False)
             mark.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -67,17 +67,18 @@ class MapArea(QWidget):
             self.toolbar.addWidget(mark)
         self._empty = label("Drop GeoTIFF scenes here, or use + Imagery.\nThen bring in your polygons.", "muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.view.setLayout(column(self._empty))
-        layout = column(self.toolbar, self.banner, self._hint, self.view, spacing=0)
-        layout.setStretch(3, 1)
-        self.setLayout(layout)
+        # Messages lie over the map, so that it never jumps under the pointer.
+        self.view.setLayout(column(self.banner, self._hint, STRETCH, self._empty, STRETCH, spacing=0))
+        self.setLayout(column(self.toolbar, self.view, spacing=0))
         session.told.connect(self.banner.tell)
         session.scene_changed.connect(self._scene_changed)
         self.tools["Inspect"].trigger()
         self._scene_changed()
 
     def _action(self, name: str, symbol: str, key: str, triggered: Callable[[], None]) -> QAction:
-        action = QAction(icon(symbol), name, self, shortcut=QKeySequence(key), toolTip=f"{name} ({key})")
+        action = QAction(
+            icon(symbol), name, self, shortcut=QKeySequence(key), toolTip=f"{name} ({key})" if key else name
+        )
         action.triggered.connect(lambda: triggered())
         self.toolbar.addAction(action)
         return action

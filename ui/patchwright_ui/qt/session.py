@@ -1,5 +1,6 @@
 """The open project as the window sees it. Panels read its state and listen to its signals."""
 
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,6 +22,10 @@ from patchwright_ui.qt.lane import Lane
 
 T = TypeVar("T")
 _SAVE_AFTER_MS = 500
+
+
+def _gist(notice: str) -> str:
+    return re.sub(r"[\d,]+", "", notice)
 
 
 class Session(QObject):
@@ -52,6 +57,8 @@ class Session(QObject):
         self.training, self.exporting = JobThread(self), JobThread(self)
         self._live, self._planner = project, Planner()
         self._cancel = threading.Event()
+        #: Of the latest change, until the plan after it has arrived.
+        self._account: str | None = None
         self._lane = self.new_lane()
         self._saver = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
         self._saver.timeout.connect(self._save)
@@ -91,6 +98,7 @@ class Session(QObject):
         old = getattr(self.settings, group)
         if (new := old.changed(**changes)) != old:
             self.settings = replace(self.settings, **{group: new})
+            self.told.emit("")
             self.settings_changed.emit()
             self._saver.start()
             if group == "sampling":
@@ -131,8 +139,8 @@ class Session(QObject):
             self.progressed.emit(None)
             self._adopt(project)
             if not isinstance(outcome, PatchwrightError):
-                if isinstance(outcome, Account):
-                    self.told.emit(str(outcome))
+                self._account = str(outcome) if isinstance(outcome, Account) else ""
+                self.told.emit(self._account)
                 then(outcome)
             elif not isinstance(outcome, Cancelled):
                 self.refused.emit(outcome)
@@ -169,7 +177,13 @@ class Session(QObject):
             return (plan, plan.summary(), plan_notices(plan)) if plan is not None else (None, {}, [])
 
         def done(result: tuple[PatchPlan | None, dict[str, Any], list[str]]) -> None:
+            before = set(map(_gist, self.notices))
             self.plan, self.counts, self.notices = result
+            # What a change has done to the plan, such as losing its held-out ground, must not go unseen.
+            news = [notice for notice in self.notices if _gist(notice) not in before]
+            if self._account is not None and news:
+                self.told.emit("\n".join([self._account, *news]).strip())
+            self._account = None
             self.selected = None
             self.plan_changed.emit()
             self.selection_changed.emit()

@@ -54,10 +54,15 @@ class MainWindow(QMainWindow):
         data = self.menuBar().addMenu("&Data")
         add(data, "Add &imagery…", "Ctrl+I", lambda space: space.scenes.ask_imagery())
         add(data, "Import &labels…", "Ctrl+L", lambda space: space.scenes.ask_labels())
+        add(data, "&Remove all labels…", "", lambda space: space.scenes.ask_to_remove_labels())
         data.addSeparator()
         add(data, "Import &complete areas…", "", lambda space: space.scenes.ask_complete_areas())
         add(data, "This scene is &fully labelled", "", lambda space: space.scenes.mark_complete())
         view = self.menuBar().addMenu("&View")
+        add(view, "Zoom &in", "Ctrl+=", lambda space: space.map.view.zoom_by(2))
+        add(view, "Zoom &out", "Ctrl+-", lambda space: space.map.view.zoom_by(0.5))
+        add(view, "&Whole scene", "Ctrl+F", lambda space: space.map.view.fit())
+        view.addSeparator()
         add(view, "&Next scene", "]", lambda space: space.scenes.step(1))
         add(view, "&Previous scene", "[", lambda space: space.scenes.step(-1))
 
@@ -100,7 +105,7 @@ class MainWindow(QMainWindow):
     def _once_free(self, then: Callable[[], object]) -> None:
         if self.workspace and self.workspace.session.has_job:
             text = "Training keeps its best model so far. An unfinished export is removed."
-            confirm(self, "Stop the running job?", text, "Stop and continue", then)
+            confirm(self, "Stop the running job?", text, "Stop the job", then)
         else:
             then()
 

@@ -95,7 +95,7 @@ class Workspace(QWidget):
         """Show a page with room for it: the grid of samples needs the most."""
         self.drawer.setCurrentWidget(page)
         total = sum(self._middle.sizes())
-        least = round(total * (0.42 if page is self.samples else 0.3))
+        least = round(total * (0.42 if page is self.samples else 0.34))
         if self._middle.sizes()[1] < least:
             self._middle.setSizes([total - least, least])
 

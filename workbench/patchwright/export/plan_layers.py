@@ -25,7 +25,7 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
 
     target = absolute(path)
     if target.suffix.lower() != ".gpkg":
-        raise PatchwrightError(target, "is no GeoPackage name", "End the name with .gpkg.")
+        raise PatchwrightError(target, "is not a GeoPackage name", "End the name with .gpkg.")
     if not target.parent.is_dir():
         raise PatchwrightError(target, "its folder does not exist", "Create the folder first.")
     if target.exists() and not _is_plan(pyogrio, target):

@@ -76,13 +76,13 @@ def _place(shapes: Shapes, crs: str) -> str:
     return f"{centre[0, 0]:.0f}, {centre[0, 1]:.0f} in {crs_name(crs)}"
 
 
-def repeated(shapes: Shapes, values: Ints, files: Ints, labels: LabelTable) -> Bools:
-    """Which polygons the table or an earlier file already has, with the same class and outline."""
+def repeated(shapes: Shapes, files: Ints, labels: LabelTable) -> Bools:
+    """Which polygons the table or an earlier file already has, in any class: a second would hide the first."""
     if not len(labels) and not files.any():
         return np.zeros(len(shapes), bool)
-    shapes, values = np.concatenate([shapes, labels.shapes]), np.concatenate([values, labels.values])
+    shapes = np.concatenate([shapes, labels.shapes])
     sources = np.concatenate([files, np.full(len(labels), -1)])
     corners = shapely.points(shapely.bounds(shapes)[:, :2])
     pairs = shapely.STRtree(corners).query(corners[: len(files)])
-    new, old = pairs[:, (sources[pairs[0]] > sources[pairs[1]]) & (values[pairs[0]] == values[pairs[1]])]
+    new, old = pairs[:, sources[pairs[0]] > sources[pairs[1]]]
     return np.isin(np.arange(len(files)), new[shapely.equals(shapes[new], shapes[old])])

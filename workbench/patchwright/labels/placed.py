@@ -79,6 +79,13 @@ class PlacedLabels:
         mostly_here = areas > np.minimum(0.9 * shapely.area(self.pixels(rows)), 0.01 * self.scene.outline.area)
         return bool(self._inside.any() or mostly_here.any())
 
+    @cached_property
+    def labelled_share(self) -> float:
+        """How much of the scene the box around all its labels takes up."""
+        left, top, right, bottom = (edge[self.on_scene] for edge in self.bounds.T)
+        box = shapely.box(left.min(), top.min(), right.max(), bottom.max()) if len(left) else shapely.Polygon()
+        return float(box.intersection(self.scene.outline).area / self.scene.outline.area)
+
     def mask(self, col: int, row: int, width: int, height: int) -> Mask:
         """Burn every label by the pixel-centre rule. Other ground is background or unverified."""
         window = shapely.box(col, row, col + width, row + height)

@@ -20,6 +20,7 @@ from patchwright.labels.table import LabelClass
 
 STORE_FILE = "labels.gpkg"
 LABELS, COMPLETE, SPLITS_LAYER, VETOES = "labels", "complete_areas", "splits", "vetoed_background"
+CLASSES = "classes"
 #: Each polygon layer, with the name and type of its one attribute.
 _LAYERS = {
     LABELS: ("class", np.int32),
@@ -158,7 +159,7 @@ def create_store(path: Path, crs: str) -> None:
                 dataset_options={"VERSION": "1.2"},
             )
         columns = [np.empty(0, np.int32), np.empty(0, object), np.empty(0, object)]
-        write(str(new), None, columns, ["value", "name", "colour"], layer="classes", driver="GPKG")
+        write(str(new), None, columns, ["value", "name", "colour"], layer=CLASSES, driver="GPKG")
         if path.exists():
             with transaction(path) as source, transaction(new, write=True) as target:
                 target.add_classes(source.classes())

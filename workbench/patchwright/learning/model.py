@@ -95,7 +95,7 @@ def load_model(path: Path) -> Segmenter:
     except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
         raise PatchwrightError(
             path,
-            f"is no model that this Patchwright can read ({str(error).splitlines()[0]})",
+            f"is not a model that this Patchwright can read ({str(error).splitlines()[0]})",
             "Choose a .safetensors file from a project's runs folder, or update Patchwright.",
         ) from error
     return model.eval()

@@ -114,7 +114,7 @@ def _cluster(spectra: Floats, origins: Ints) -> Ints:
     """k-means. The windows that it is fitted on are picked by position, so an edit barely changes them."""
     sample = spectra[np.argsort(keyed_uniform(0, *origins.T))[:2000]]
     scale = np.maximum(sample.std(axis=0), 1e-12)
-    with warnings.catch_warnings(action="ignore"):  # An empty cluster is no fault.
+    with warnings.catch_warnings(action="ignore"):  # An empty cluster is not a fault.
         centres, _ = kmeans2(sample / scale, sample[:_SPECTRAL_CLUSTERS] / scale, minit="matrix")
     return np.asarray(vq(spectra / scale, centres)[0], np.int64)
 

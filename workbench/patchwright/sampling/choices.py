@@ -65,7 +65,7 @@ def runs_affected(project: Project, shape: Any, split: str) -> list[Run]:
 def veto_background(plan: PatchPlan, index: int) -> None:
     """Never use the ground under this background patch as background again; the next plan picks another."""
     if plan.patches.kind[index] != BACKGROUND_PATCH:
-        raise PatchwrightError(f"Patch {index}", "is no background patch", "Only background patches can be vetoed.")
+        raise PatchwrightError(f"Patch {index}", "is not a background patch", "Only background patches can be vetoed.")
     scene = plan.scenes[plan.patches.scene[index]]
     footprint = scene.to_world(shapely.box(*plan.bounds[index]), plan.project.crs)
     with transaction(plan.project.store_path, write=True) as store:

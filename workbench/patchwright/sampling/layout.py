@@ -76,6 +76,11 @@ class Layout:
         return np.bincount(cells, minlength=3 * 256).reshape(3, 256)
 
     @cached_property
+    def repeated_objects(self) -> int:
+        """How many labels more than one scene shows entirely."""
+        return int(np.count_nonzero(np.bincount(self.pieces.label[self.pieces.entire & (self.pieces.part == 0)]) > 1))
+
+    @cached_property
     def world_tree(self) -> shapely.STRtree:
         """The grounds in the project's CRS."""
         return shapely.STRtree([self.scenes[ground.scene].to_world(ground.core, self.crs) for ground in self.grounds])

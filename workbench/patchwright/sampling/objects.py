@@ -13,6 +13,8 @@ from patchwright.sampling.merge import merge_leaders
 from patchwright.sampling.pieces import Pieces
 from patchwright.sampling.spec import SamplingSpec
 
+_TRIES = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Clusters(Columns):
@@ -30,15 +32,18 @@ class Clusters(Columns):
 def cluster_anchors(anchors: Anchors, pieces: Pieces, spec: SamplingSpec) -> tuple[Clusters, Ints]:
     """The clusters, per ground and class, and the cluster of each anchor."""
     ground = pieces.ground[anchors.piece]
-    leaders = merge_leaders(anchors.xy, ground * 256 + pieces.value[anchors.piece], spec.d_min)
-    own = np.arange(len(anchors))
-    keep = anchors.keep.copy()
-    if spec.keep_whole:
-        followers = np.flatnonzero(leaders != own)
+    groups, own = ground * 256 + pieces.value[anchors.piece], np.arange(len(anchors))
+    leaders, keep, rows = own.copy(), anchors.keep.copy(), own
+    # Anchors that no one patch can hold are unmerged, and try again at half the distance.
+    for d_min in spec.d_min / 2 ** np.arange(_TRIES):
+        leaders[rows] = rows[merge_leaders(anchors.xy.take(rows, axis=0), groups[rows], d_min)]
+        if not spec.keep_whole:
+            break
+        followers = rows[leaders[rows] != rows]
         for side, widen in enumerate((np.minimum, np.minimum, np.maximum, np.maximum)):
             widen.at(keep[:, side], leaders[followers], anchors.keep[followers, side])
-        unmerged = ~fits(keep, spec.patch_size_px)[leaders]
-        leaders[unmerged], keep[unmerged] = own[unmerged], anchors.keep[unmerged]
+        rows = rows[~fits(keep.take(leaders[rows], axis=0), spec.patch_size_px)]
+        leaders[rows], keep[rows] = rows, anchors.keep[rows]
     heads = np.flatnonzero(leaders == own)
     cluster = (np.cumsum(leaders == own) - 1)[leaders]
     count = np.bincount(cluster, minlength=len(heads))

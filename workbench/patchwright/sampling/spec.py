@@ -31,7 +31,7 @@ class SamplingSpec(Spec):
         default=None,
         ge=0,
         le=2048,
-        title="d_min",
+        title="Merge (d_min)",
         description="Centroids closer than this share one patch; an eighth of the patch size unless set.",
     )
     jitter_px: int | None = Field(

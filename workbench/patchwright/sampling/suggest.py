@@ -41,6 +41,6 @@ def suggest_sizes(plan: PatchPlan) -> Suggestion:
     patch = next((size for size in possible if size >= 128 and size * pixel >= 1.1 * large), possible[-1])
     reason = (
         f"A typical object is {length(typical)} long, or {typical / pixel:.0f} px at {length(pixel)}. "
-        f"Patches of {patch} px hold {np.mean(lengths <= patch * pixel):.0%} of the objects whole."
+        f"Patches of {patch} px are large enough for {np.mean(lengths <= patch * pixel):.0%} of the objects."
     )
     return Suggestion(pixel if factor > 1 else None, patch, reason)

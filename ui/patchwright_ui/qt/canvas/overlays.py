@@ -129,6 +129,10 @@ def _buffer(sketch: Sketch, subject: Subject) -> None:
     scratch.polygons(labels.world, Ink("#ffffff", 1, 0), labels.bounds, ~labels.scene.transform)
     free = np.frombuffer(scratch.finish().constBits(), np.uint32).reshape(rows, columns) == 0
     near = cv2.distanceTransform(free.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * cell <= reach
+    left, top, right, bottom = (
+        np.rint((np.array(labels.scene.outline.bounds) - np.tile(corner, 2)) / cell).astype(int).clip(0)
+    )
+    near[:top] = near[bottom:] = near[:, :left] = near[:, right:] = False
     sketch.raster(near, [QColor(0, 0, 0, 0), _BUFFER.shade(_BUFFER.fill)], area)
 
 

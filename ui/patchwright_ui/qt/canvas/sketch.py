@@ -138,7 +138,8 @@ class Sketch:
 
     def markers(self, xy: Floats, ink: Ink, marker: Marker, radius: float) -> None:
         xy = xy.compress(self.sees(xy), axis=0)
-        if len(xy) > min(_MANY, max(_FEW, self.size.prod() / (4 * radius) ** 2)):
+        spread = (np.ptp(xy, axis=0) * self.zoom).prod() if len(xy) > _FEW / 4 else np.inf
+        if len(xy) > min(_MANY, spread / (5 * radius) ** 2):  # Markers would hide what they mark.
             self._specks(xy, ink)
         elif len(xy) > _FEW:
             sprite = _sprite(ink, marker, 0.8 * radius, self._ratio)

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox
 
 from patchwright.augment.spec import AugmentSpec
+from patchwright.labels.table import LabelClass
 from patchwright.learning.data import default_paste_classes
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import swatch
@@ -20,6 +21,7 @@ class AugmentPanel(LazyWidget):
         edit = partial(session.adjust, "augment")
         share = partial(Number, AugmentSpec, edited=edit, step=0.05, decimals=2)
         self.classes: dict[int, QCheckBox] = {}
+        self._listed: tuple[LabelClass, ...] = ()
         self._class_boxes = column()
         self._hint = label("", "warning")
         self.setLayout(
@@ -44,12 +46,8 @@ class AugmentPanel(LazyWidget):
         session = self._session
         spec, plan = session.settings.augment, session.plan
         display_all(self, spec)
-        for one in session.project.classes:
-            if one.value not in self.classes:
-                box = self.classes[one.value] = QCheckBox(one.name.replace("&", "&&"))
-                box.setIcon(swatch(one.colour))
-                box.clicked.connect(self._choose)
-                self._class_boxes.addWidget(box)
+        if self._listed != session.project.classes:
+            self._list_classes()
         pasted = spec.paste_classes
         if pasted is None:
             pasted = () if plan is None else default_paste_classes(plan)
@@ -64,6 +62,16 @@ class AugmentPanel(LazyWidget):
             )
             hint = f"Nothing is pasted until a class is ticked.{why}"
         show_text(self._hint, hint)
+
+    def _list_classes(self) -> None:
+        while self.classes:
+            self.classes.popitem()[1].deleteLater()
+        self._listed = self._session.project.classes
+        for one in self._listed:
+            box = self.classes[one.value] = QCheckBox(one.name.replace("&", "&&"))
+            box.setIcon(swatch(one.colour))
+            box.clicked.connect(self._choose)
+            self._class_boxes.addWidget(box)
 
     def _choose(self) -> None:
         ticked = tuple(value for value, box in self.classes.items() if box.isChecked())

@@ -11,20 +11,17 @@ _MOST_POINTS = 2000
 
 
 class _Chart:
-    def __init__(self, plot: Any, title: str, legend_offset: tuple[int, int]) -> None:
+    def __init__(self, plot: Any, title: str, star: str = "") -> None:
         self.plot = plot
-        plot.setTitle(title, color=COLOURS["text"], size="10pt")
-        plot.setLabel("bottom", "step")
-        plot.getAxis("bottom").enableAutoSIPrefix(False)
+        train, val = SPLIT_COLOURS[:2]
+        key = f'<span style="color:{train}">— training</span> &nbsp; <span style="color:{val}">● validation</span>'
+        plot.setTitle(f"<b>{title}</b> by step &nbsp; {key} &nbsp; {star}", color=COLOURS["text"], size="9pt")
         plot.setMenuEnabled(False)
         plot.setMouseEnabled(x=False, y=False)
         plot.hideButtons()
         plot.showGrid(y=True, alpha=0.12)
-        plot.addLegend(offset=legend_offset, labelTextColor=COLOURS["muted"], colCount=2, horSpacing=8)
-        train, val = SPLIT_COLOURS[:2]
-        self.training = plot.plot(name="training", pen=pg.mkPen(train, width=1), antialias=True)
+        self.training = plot.plot(pen=pg.mkPen(train, width=1), antialias=True)
         self.validation = plot.plot(
-            name="validation",
             pen=pg.mkPen(val, width=2),
             symbol="o",
             symbolSize=5,
@@ -50,7 +47,7 @@ class CurvesPanel(pg.GraphicsLayoutWidget):
         super().__init__()
         self.setBackground(COLOURS["window"])
         self.setAcceptDrops(False)
-        self.loss, self.iou = _Chart(self.addPlot(), "Loss", (-4, 1)), _Chart(self.addPlot(), "IoU", (-4, -1))
+        self.loss, self.iou = _Chart(self.addPlot(), "Loss"), _Chart(self.addPlot(), "IoU", "★ best")
         self.iou.plot.setYRange(0, 1, padding=0.03)
         self.loss.plot.setLimits(yMin=0)
         self.show_events([])

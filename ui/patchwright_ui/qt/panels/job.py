@@ -68,7 +68,7 @@ class JobControls(QWidget):
             self.advance(event.task + count, event.done, event.total)
         elif isinstance(event, Failed):
             first, _, details = event.message.partition("\n")
-            self.say("Stopped." if event.cancelled else "Failed.")
+            self.say("Stopped." if event.cancelled else first)
             if not event.cancelled:
                 show_message(self, first, details)
 

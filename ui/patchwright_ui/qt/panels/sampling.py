@@ -50,11 +50,12 @@ class SamplingPanel(QWidget):
                 "object_patches": "on objects",
                 "background_patches": "background",
                 "objects_whole": "objects whole",
-                "objects_cut": "cut",
+                "objects_cut": "cut/too large",
                 "objects_missed": "missed",
             }
         )
         self.notices, self.split = label("", "warning"), label("", "muted")
+        self._notices_heading = heading("Notices")
         self.suggest = button("Suggest sizes", self._suggest, symbol="auto-fix")
         self.remake = button("Remake…", lambda: RemakeSplitDialog(self, session).open(), tip="Assign all ground anew")
         self.setLayout(
@@ -73,6 +74,7 @@ class SamplingPanel(QWidget):
                 more,
                 row(heading("Split"), STRETCH, self.remake),
                 self.split,
+                self._notices_heading,
                 self.notices,
                 STRETCH,
                 margin=12,
@@ -106,10 +108,11 @@ class SamplingPanel(QWidget):
             del counts["object_patches"], counts["background_patches"]
         self.figures.display(counts)
         show_text(self.notices, "\n\n".join(session.notices))
+        self._notices_heading.setVisible(bool(session.notices))
         self.suggest.setEnabled(session.obstacle is None)
         self.suggest.setToolTip(session.obstacle or "Choose the pixel size and patch size from the objects' sizes")
-        text = f"Aiming at {'/'.join(map(str, spec.split))}."
+        text = f"Target {'/'.join(map(str, spec.split))}."
         if plan is not None and (objects := plan.layout.class_counts.sum(axis=1)).any():
             shares = "/".join(f"{share:.0f}" for share in 100 * objects / objects.sum())
-            text += f" The objects fall {shares}. Pixels shared between splits: {counts['shared_pixels']:,}."
+            text += f" Actual {shares}.\nPixels shared between splits: {counts['shared_pixels']:,}."
         self.split.setText(text)

@@ -11,7 +11,7 @@ from patchwright.imagery.scene import Scene
 from patchwright.wording import counted, length
 from patchwright_ui.qt.dialogs.files import ask_files
 from patchwright_ui.qt.dialogs.import_labels import import_labels
-from patchwright_ui.qt.dialogs.messages import offer
+from patchwright_ui.qt.dialogs.messages import confirm, offer
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import SPLIT_COLOURS, SPLIT_NAMES, swatch
 from patchwright_ui.qt.widgets.basics import button, column, heading, plain_tip, row
@@ -52,6 +52,14 @@ class ScenesPanel(QWidget):
             self._session.change(lambda project: project.import_complete_areas(paths, **self._session.reporting))
 
         ask_files(self, "Import complete areas", LABEL_SUFFIXES, add)
+
+    def ask_to_remove_labels(self) -> None:
+        def remove() -> None:
+            self._session.adjust("augment", paste_classes=None)
+            self._session.change(lambda project: project.remove_labels())
+
+        question = f"Remove all {counted(len(self._session.project.labels), 'label')} and their classes?"
+        confirm(self, question, "This cannot be undone. The files that you imported are not touched.", "Remove", remove)
 
     def mark_complete(self, scene: Scene | None = None) -> None:
         if chosen := scene or self._session.scene:

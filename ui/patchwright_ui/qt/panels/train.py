@@ -65,7 +65,7 @@ class TrainPanel(QWidget):
         )
         session.settings_changed.connect(self._display)
         session.training.reported.connect(self._live)
-        session.training.finished.connect(self._list_runs)
+        session.training.finished.connect(self._finished)
         self._display()
         self._list_runs()
         self._reopen()
@@ -77,6 +77,11 @@ class TrainPanel(QWidget):
         self._show([])
         self.runs.setEnabled(False)
         return TrainRequest(self._session.project.folder, self._session.settings)
+
+    def _finished(self) -> None:
+        self._list_runs()
+        if not self._values and self.runs.count():  # It never began, so the latest run is an earlier one.
+            self._show(self.runs.currentData().events())
 
     def _list_runs(self) -> None:
         self.runs.clear()

@@ -63,8 +63,9 @@ class AssignSplitTool(Tool):
                 self.session.change(lambda _: assign_split(plan, shape, split))
 
         def checked(runs: list[Run]) -> None:
-            if runs:
-                confirm(self._view, "Move this ground?", describe_affected([run.name for run in runs]), "Move", move)
+            names = [run.name for run in runs]
+            if names or self.session.training.isRunning():
+                confirm(self._view, "Move this ground?", describe_affected(names or ["now running"]), "Move", move)
             else:
                 move()
 

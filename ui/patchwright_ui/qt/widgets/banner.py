@@ -1,6 +1,7 @@
-"""A message above the map that blocks nothing."""
+"""A message over the map that blocks nothing."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QToolButton
 
 from patchwright_ui.qt.theme import icon
@@ -24,9 +25,13 @@ class Banner(QFrame):
         self.setLayout(layout)
         self.hide()
 
+    def mousePressEvent(self, _: QMouseEvent) -> None:
+        """A click on the message is not one on the map below."""
+
     def tell(self, text: str) -> None:
+        """An empty text takes the message away."""
         lines = text.splitlines()
         more = [f"({len(lines) - _MOST_LINES} more: rest the pointer here)"] if len(lines) > _MOST_LINES else []
         self.message.setText(" ".join(lines[:_MOST_LINES] + more))
         self.message.setToolTip(plain_tip(text) if more else "")
-        self.show()
+        self.setVisible(bool(text))

@@ -11,7 +11,7 @@ from patchwright_services.previews import Picture, mask_legend
 from patchwright_ui.qt.theme import COLOURS
 from patchwright_ui.qt.widgets.basics import to_qimage
 
-_GAP, _CAPTION = 8, 18
+_GAP, _CAPTION = 10, 21
 
 
 def mask_key(classes: tuple[LabelClass, ...]) -> str:
