@@ -43,13 +43,17 @@ def sliders(folder):
     from driver import Driver
 
     ui = Driver((1600, 960))
-    pw.Project(folder).save_settings(sampling=pw.SamplingSpec())
     print(f"  window: opened, planned and drawn in {timed(lambda: ui.open(folder)):.2f} s")
     ticks = []
     heartbeat = QTimer(ui.window, interval=2)
     heartbeat.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    for view, zoom in (("whole scene", 1), ("4,000 px across", ui.session.scene.width / 2400)):
-        ui.map.zoom_by(zoom)
+    views = {
+        "whole scene": ui.map.fit,
+        "2,400 px of height": lambda: ui.map.zoom_by(max(1, ui.session.scene.height / 2400)),
+        "whole scene, all overlays": lambda: [ui.map.fit(), *map(ui.toggle_layer, ("coverage", "heat", "buffer"))],
+    }
+    for view, show in views.items():
+        show()
         ui.settle()
         heartbeat.start()
         ticks.clear()
@@ -77,6 +81,7 @@ def sliders(folder):
 def main(root, counts):
     from county import make_county
 
+    from makers import make_scenes
     from patchwright_ui.qt.application import create_application
 
     create_application()
@@ -88,6 +93,12 @@ def main(root, counts):
         print(f"{count:,} objects", flush=True)
         whole_plans(folder / "project")
         sliders(folder / "project")
+    folder = root / "many"
+    if not folder.exists():
+        make_scenes(folder, [20] * 500, size=768, patch_size_px=256)
+    print("10,000 objects on 500 scenes", flush=True)
+    whole_plans(folder / "project")
+    sliders(folder / "project")
 
 
 if __name__ == "__main__":

@@ -113,9 +113,19 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
 
 
+def file_identity(path: Path) -> tuple[str, int, int]:
+    """Changes whenever the file does."""
+    try:
+        stat = path.stat()
+    except OSError as error:
+        raise PatchwrightError(
+            path, "is missing", "Put the file back, or remove the scene and add it again."
+        ) from error
+    return str(path), stat.st_size, stat.st_mtime_ns
+
+
 def open_raster(path: Path, **options: str) -> Any:
-    if not path.exists():
-        raise PatchwrightError(path, "is missing", "Put the file back, or remove the scene and add it again.")
+    file_identity(path)
     try:
         return rasterio.open(path, **options)
     except RasterioError as error:

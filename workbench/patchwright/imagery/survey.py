@@ -9,7 +9,7 @@ import os
 import threading
 import zipfile
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -22,9 +22,11 @@ from patchwright.arrays import Bools, Floats, Image, Ints
 from patchwright.errors import Cancelled, PatchwrightError
 from patchwright.files import replacing
 from patchwright.imagery.reader import Reader
-from patchwright.imagery.scene import Scene
+from patchwright.imagery.scene import Scene, file_identity
 from patchwright.progress import Cancel, never
 
+#: Part of the cache key: plans depend on the samples, so old ones must not outlive a change to how they are taken.
+_VERSION = 1
 _DISK_BYTES = 2 << 30
 _STRIP_ROWS = 128
 
@@ -39,8 +41,13 @@ class Survey:
     @cached_property
     def value_range(self) -> Floats:
         """(2, bands): the 2nd and 98th percentile of each band."""
-        values = self.samples[self.valid]
-        return np.percentile(values[:: len(values) // 100_000 + 1].astype(np.float64), [2, 98], axis=0)
+        rows = np.flatnonzero(self.valid)
+        values = self.samples.reshape(self.valid.size, -1).take(rows[:: len(rows) // 20_000 + 1], axis=0)
+        return np.percentile(values.astype(np.float64), [2, 98], axis=0)
+
+    @cached_property
+    def _all_valid(self) -> bool:
+        return bool(self.valid.all())
 
     @cached_property
     def _invalid_sums(self) -> Image:
@@ -53,6 +60,8 @@ class Survey:
 
     def nodata_share(self, scene: Scene, bounds: Ints) -> Floats:
         """The share of samples that are nodata in each of (n, 4) boxes on the scene's grid."""
+        if self._all_valid:
+            return np.zeros(len(bounds))
         left, top = self.cells(scene, bounds[:, :2]).T
         right, bottom = self.cells(scene, bounds[:, 2:] - 0.5).T + 1
         sums = self._invalid_sums
@@ -66,11 +75,7 @@ _lock = threading.Lock()
 
 def survey(scene: Scene, reader: Reader, *, cancel: Cancel = never) -> Survey:
     """The survey of a scene's file. The first call decodes the file, or its overviews where it has them."""
-    with reader.file(scene) as file:
-        native = scene.resampled(1 / scene.scale)
-        size = file.width, file.height
-    stat = scene.path.stat()
-    identity = (str(scene.path), stat.st_size, stat.st_mtime_ns, scene.bands, scene.nodata)
+    identity = (*file_identity(scene.path), scene.bands, scene.nodata, _VERSION)
     key = hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
     with _lock:
         found = _recent.get(key)
@@ -79,19 +84,21 @@ def survey(scene: Scene, reader: Reader, *, cancel: Cancel = never) -> Survey:
         path = folder / "surveys" / f"{key}.npz"
         found = _load(path)
         if found is None:
-            found = _take(native, size, reader, cancel)
+            found = _take(scene, reader, cancel)
             _save(path, found)
         with _lock:
             _recent[key] = found
     return found
 
 
-def _take(scene: Scene, size: tuple[int, int], reader: Reader, cancel: Cancel) -> Survey:
+def _take(scene: Scene, reader: Reader, cancel: Cancel) -> Survey:
+    with reader.file(scene) as file:
+        area = file.width * file.height
+        scene = replace(scene, transform=file.transform, width=file.width, height=file.height, scale=1.0)
     # Every 8th pixel, more densely in small scenes, and at most 4 million samples or 32 million values.
-    area = math.prod(size)
     most = min(4e6, 32e6 / len(scene.bands))
-    step = max(math.ceil(math.sqrt(area / most)), min(8, math.ceil(math.sqrt(area / 250e3))))
-    grid = scene.resampled(step / scene.scale)
+    step = max(math.ceil(math.sqrt(area / most)), min(8, math.ceil(math.sqrt(area / 60e3))))
+    grid = scene.resampled(step)
     strips = []
     for row in range(0, grid.height, _STRIP_ROWS):
         if cancel():

@@ -64,11 +64,15 @@ def find_anchors(
 
 def _along_outlines(pieces: Pieces, rows: Ints, ground: Ground, scene: Scene, size: int, reader: Reader) -> Anchors:
     parts = apply(~scene.transform, pieces.shape[rows])
+    shapely.prepare(parts)
     rings, ring_owner = shapely.get_rings(parts, return_index=True)
-    counts = np.ceil(shapely.length(rings) / (_SPACING * size)).astype(np.int64)
+    vertices, vertex_ring = shapely.get_coordinates(rings, return_index=True)
+    travelled = np.append(0, np.cumsum(np.hypot(*np.diff(vertices, axis=0).T)))
+    starts, lengths = travelled[np.searchsorted(vertex_ring, np.arange(len(rings)))], shapely.length(rings)
+    counts = np.ceil(lengths / (_SPACING * size)).astype(np.int64)
     ring = np.repeat(np.arange(len(rings)), counts)
-    along = (np.arange(len(ring)) - np.searchsorted(ring, ring) + 0.5) / counts[ring]
-    xy = shapely.get_coordinates(shapely.line_interpolate_point(rings[ring], along, normalized=True))
+    along = starts[ring] + lengths[ring] * (np.arange(len(ring)) - np.searchsorted(ring, ring) + 0.5) / counts[ring]
+    xy = np.column_stack([np.interp(along, travelled, vertices[:, axis]) for axis in (0, 1)])
     piece = rows[ring_owner[ring]]
     number = np.arange(len(piece)) - np.searchsorted(piece, piece) + 1
 

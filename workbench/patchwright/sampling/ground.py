@@ -2,8 +2,8 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from threading import Lock
 from typing import Any
 
@@ -18,6 +18,8 @@ from patchwright.sampling.spec import TRAIN
 
 #: Outlines are snapped to this fraction of a pixel, which removes the noise of a round trip through a CRS.
 _SNAP_PX = 1 / 64
+#: GEOS builds a prepared shape's index on first use, which two threads must not do at once.
+_prepared_lock = Lock()
 #: A pixel and the eight around it, itself first.
 NEIGHBOURS = np.array([(x, y) for x in (0, -1, 1) for y in (0, -1, 1)])
 
@@ -31,8 +33,6 @@ class Ground:
     shape: Any
     #: Whole-pixel bounds of the shape.
     box: Ints
-    #: GEOS builds a prepared shape's index on first use, which two threads must not do at once.
-    _lock: Lock = field(default_factory=Lock, repr=False)
 
     @cached_property
     def _prepared(self) -> Any:
@@ -76,7 +76,7 @@ class Ground:
         if len(self._holes) < len(self._notches):
             for notch in self._notches:
                 doubtful |= inside & _overlap(bounds, notch)
-            with self._lock:
+            with _prepared_lock:
                 inside[doubtful] = shapely.covers(self._prepared, boxes(bounds[doubtful]))
         return inside
 
@@ -97,14 +97,6 @@ class Ground:
         ]
         return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
 
-    def _room(self, size: int) -> Any:
-        """Where the centre of a window may be: the shape, less its outline swept by the window."""
-        rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(self.shape)]
-        edges = np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])
-        corners = (size / 2 - _SNAP_PX) * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
-        swept = shapely.convex_hull(shapely.multipoints((edges[:, :, None] + corners).reshape(-1, 8, 2)))
-        return self.shape.difference(shapely.union_all(swept))
-
     def pull_in(self, origins: Ints, keep: Ints, size: int) -> Ints:
         """Move windows that overhang by the least that puts them on the ground with their `keep` box inside.
 
@@ -112,20 +104,34 @@ class Ground:
         """
         origins = origins.copy()
         stray = np.flatnonzero(~self.covers(window_bounds(origins, size)))
-        if not len(stray):
+        if not len(stray) or (room := _room(self.shape, size)).is_empty:
             return origins
-        least, most = keep[stray, 2:] - size, keep[stray, :2]
-        allowed = boxes(np.hstack([least - TOLERANCE_PX, most + TOLERANCE_PX]) + size / 2)
-        room = shapely.intersection(self._room(size), allowed)
-        found = ~shapely.is_empty(room)
-        stray, least, most = stray[found], least[found, None], most[found, None]
-        paths = shapely.shortest_line(room[found], shapely.points(origins[stray] + size / 2))
-        nearest = np.rint(shapely.get_coordinates(paths)[::2] - size / 2).astype(np.int64)
+        least, most, centres = keep[stray, 2:] - size, keep[stray, :2], shapely.points(origins[stray] + size / 2)
+        with _prepared_lock:
+            paths = shapely.shortest_line(room, centres)
+        nearest = shapely.get_coordinates(paths)[::2] - size / 2
+        lost = np.flatnonzero(((nearest < least) | (nearest > most)).any(axis=1))
+        allowed = boxes(np.hstack([least[lost] - TOLERANCE_PX, most[lost] + TOLERANCE_PX]) + size / 2)
+        paths = shapely.shortest_line(shapely.intersection(room, allowed), centres[lost])
+        nearest[lost[~shapely.is_missing(paths)]] = shapely.get_coordinates(paths)[::2] - size / 2
+        nearest, least, most = np.rint(nearest).astype(np.int64), least[:, None], most[:, None]
         options = np.clip(nearest[:, None] + NEIGHBOURS, least, most)
         fits = self.covers(window_bounds(options.reshape(-1, 2), size)).reshape(-1, len(NEIGHBOURS))
         placed = fits.any(axis=1)
         origins[stray[placed]] = options[placed, fits[placed].argmax(axis=1)]
         return origins
+
+
+@lru_cache(maxsize=64)
+def _room(shape: Any, size: int) -> Any:
+    """Where the centre of a window may be: the shape, less its outline swept by the window."""
+    rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shape)]
+    edges = np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])
+    corners = (size / 2 - _SNAP_PX) * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
+    swept = shapely.convex_hull(shapely.multipoints((edges[:, :, None] + corners).reshape(-1, 8, 2)))
+    room = shape.difference(shapely.union_all(swept))
+    shapely.prepare(room)
+    return room
 
 
 def _within(bounds: Ints | Floats, box: Ints | Floats) -> Bools:
