@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import gc
 import signal
 import sys
 import traceback
@@ -21,6 +22,7 @@ def create_application() -> QApplication:
     application = QApplication(["patchwright"])
     application.setApplicationName("Patchwright")
     apply_theme(application)
+    gc.freeze()  # A full collection would walk every loaded module, and stall the window for 0.1 s.
     return application
 
 

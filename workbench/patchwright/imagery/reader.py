@@ -15,10 +15,9 @@ from rasterio.windows import Window
 
 from patchwright.arrays import Bools, Image
 from patchwright.errors import PatchwrightError
-from patchwright.imagery.scene import Scene, file_identity, open_raster, reading
+from patchwright.imagery.scene import Scene, open_raster, reading
 
 _MOST_IDLE_FILES = 32
-_masked: dict[object, bool] = {}
 
 
 class Reader:
@@ -84,12 +83,8 @@ class Reader:
         return image, valid
 
     def may_hold_nodata(self, scene: Scene) -> bool:
-        """Planning asks this of every scene at every slider move, so the file is opened only once."""
-        key = file_identity(scene.path), scene.bands, scene.nodata
-        if key not in _masked:
-            with self.file(scene) as file:
-                _masked[key] = scene.nodata is not None or "float" in scene.dtype or _is_masked(file, scene)
-        return _masked[key]
+        with self.file(scene) as file:
+            return scene.nodata is not None or "float" in scene.dtype or _is_masked(file, scene)
 
 
 def _resample_around_nodata(

@@ -37,6 +37,8 @@ class Survey:
     step: int
     samples: Image
     valid: Bools
+    #: False where the file has no way to mark nodata, so that none can lie between the samples.
+    may_hold_nodata: bool
 
     @cached_property
     def value_range(self) -> Floats:
@@ -110,13 +112,13 @@ def _take(scene: Scene, reader: Reader, cancel: Cancel) -> Survey:
             scene.path, "has no valid pixel: all of it is nodata", "Check its nodata value, or leave it out."
         )
     samples[~valid] = 0
-    return Survey(step, samples, valid)
+    return Survey(step, samples, valid, reader.may_hold_nodata(scene))
 
 
 def _load(path: Path) -> Survey | None:
     try:
         with np.load(path) as file:
-            found = Survey(int(file["step"]), file["samples"], file["valid"])
+            found = Survey(int(file["step"]), file["samples"], file["valid"], bool(file["masked"]))
         path.touch()
     except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
         return None
@@ -128,7 +130,7 @@ def _save(path: Path, found: Survey) -> None:
     with suppress(OSError, PatchwrightError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as partial:
-            np.savez(partial, step=found.step, samples=found.samples, valid=found.valid)
+            np.savez(partial, step=found.step, samples=found.samples, valid=found.valid, masked=found.may_hold_nodata)
         total = 0
         for entry in sorted(os.scandir(path.parent), key=lambda entry: -entry.stat().st_mtime):
             total += entry.stat().st_size

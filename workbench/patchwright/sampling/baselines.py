@@ -30,8 +30,6 @@ def with_strategy(plan: PatchPlan, strategy: Strategy, reader: Reader) -> PatchP
 
 
 def _has_imagery(origins: Ints, scene: Scene, size: int, reader: Reader) -> Bools:
-    if not reader.may_hold_nodata(scene):
-        return np.ones(len(origins), bool)
     return survey(scene, reader).nodata_share(scene, window_bounds(origins, size)) < 1
 
 

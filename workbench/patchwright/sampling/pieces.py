@@ -119,8 +119,7 @@ def pins_near(parts: Shapes, xy: Floats, ground: Ground, scene: Scene, reader: R
 def _usable(pixels: Ints, ground: Ground, scene: Scene, reader: Reader) -> Bools:
     """Whether each of (n, 2) pixels is on the ground, with no nodata around it in the scene's survey."""
     usable = ground.covers(np.hstack([pixels, pixels + 1]))
-    if reader.may_hold_nodata(scene):
-        samples = survey(scene, reader)
+    if len(pixels) and (samples := survey(scene, reader)).may_hold_nodata:
         reach = int(2 * samples.step / scene.scale) + 1
         usable &= samples.nodata_share(scene, np.hstack([pixels - reach, pixels + reach + 1])) == 0
     return usable
@@ -130,7 +129,7 @@ def _search_pin(part: Any, box: Ints, centre: Floats, ground: Ground, scene: Sce
     """Look for a thin, tiny or partly masked object's pixel, in blocks from its centre outwards."""
     axes = [np.arange(box[axis], box[axis + 2], _SEARCH_PX) for axis in (0, 1)]
     blocks = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
-    masked = reader.may_hold_nodata(scene)
+    masked = survey(scene, reader).may_hold_nodata
     for col, row in blocks[np.argsort(np.abs(blocks + _SEARCH_PX / 2 - centre).sum(axis=1))].tolist():
         size = int(min(_SEARCH_PX, max(box[2] - col, box[3] - row)))
         found = burn([part], col, row, size, size)

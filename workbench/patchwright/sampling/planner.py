@@ -11,6 +11,7 @@ import shapely
 from patchwright.arrays import Bools, Ints, Shapes
 from patchwright.geometry import boxes
 from patchwright.imagery.reader import Reader
+from patchwright.imagery.scene import file_identity
 from patchwright.labels.placed import PlacedLabels, place_labels
 from patchwright.project import Project
 from patchwright.sampling.anchors import Anchors, find_anchors
@@ -51,6 +52,8 @@ class Planner:
         project = project.snapshot()
         spec = spec or project.settings.sampling
         project.require_scenes()
+        for scene in project.scenes:
+            file_identity(scene.path)  # Names a missing file, even one that gives no patch.
         with Reader() as reader:
             layout = self._layout(project, spec, reader)
             return self._sample(project, layout, spec, reader)

@@ -40,7 +40,7 @@ class MapView(pg.GraphicsView):
         self.shown = {overlay.key for overlay in OVERLAYS if overlay.shown}
         self.tool: Tool | None = None
         self._pressed_at = _NO_BUTTON
-        self._drawn_layout: object = None
+        self._drawn_still: object = None
         self._fitted = True
         self.setAcceptDrops(False)  # The window takes them.
         self.setMinimumSize(200, 160)
@@ -130,9 +130,11 @@ class MapView(pg.GraphicsView):
             self._redraw(still=True)
 
     def _plan_changed(self) -> None:
-        layout = None if self._session.plan is None else self._session.plan.layout
-        self._redraw(still=layout is not self._drawn_layout)
-        self._drawn_layout = layout
+        plan = self._session.plan
+        buffer = plan is not None and "buffer" in self.shown and (plan.spec.patch_size_px, plan.spec.strategy)
+        still = None if plan is None else (plan.layout, buffer)
+        self._redraw(still=still != self._drawn_still)
+        self._drawn_still = still
 
     def _redraw(self, *, still: bool) -> None:
         plan, index = self._session.plan, self._session.scene_index

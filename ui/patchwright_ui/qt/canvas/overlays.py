@@ -77,7 +77,7 @@ class Overlay:
     shown: bool = True
     #: Only the object-centric strategy uses it.
     object_only: bool = False
-    #: No slider changes it, so it is drawn apart from those that they do.
+    #: It seldom changes with the plan, so it is drawn apart from those that do.
     still: bool = False
     #: A part of it that is drawn above every overlay.
     on_top: Draw | None = None
@@ -258,6 +258,7 @@ OVERLAYS = (
         _buffer,
         square(Ink(_BUFFER.colour, 0.6, 0)),
         shown=False,
+        still=True,
         object_only=True,
     ),
     Overlay(
