@@ -1,5 +1,6 @@
 """The command line: parse, call, print."""
 
+import io
 import os
 import sys
 from enum import StrEnum
@@ -193,6 +194,8 @@ def train(project: ProjectFolder, as_json: Json = False, **options: Any) -> None
 
 def main() -> None:
     os.environ.setdefault("GDAL_CACHEMAX", "256")  # Megabytes; GDAL's own default is 5% of the memory.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that the console cannot show is no failure.
     try:
         app(prog_name="patchwright")
     except pw.PatchwrightError as error:

@@ -7,9 +7,10 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 
 from patchwright_services.tiles import Box
+from patchwright_ui.qt.canvas.drawing import Subject
 from patchwright_ui.qt.canvas.imagery_layer import ImageryLayer
 from patchwright_ui.qt.canvas.overlay_layer import OverlayLayer
-from patchwright_ui.qt.canvas.overlays import OVERLAYS, Subject
+from patchwright_ui.qt.canvas.overlays import OVERLAYS
 from patchwright_ui.qt.canvas.patch_outline import PatchOutline
 from patchwright_ui.qt.canvas.scale_bar import ScaleBar
 from patchwright_ui.qt.session import Session

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from patchwright_services.tiles import Box
-from patchwright_ui.qt.canvas.overlays import Draw, Subject
+from patchwright_ui.qt.canvas.drawing import Draw, Subject
 from patchwright_ui.qt.canvas.sketch import Sketch
 from patchwright_ui.qt.lane import Lane
 

@@ -1,64 +1,20 @@
-"""The overlays: what each draws, and how the legend shows it."""
+"""The list of overlays, and how the legend shows each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-import cv2
 import numpy as np
-import shapely
-from PySide6.QtGui import QColor
 
-from patchwright.arrays import Bools, Floats, Ints
+from patchwright.arrays import Floats, Ints
 from patchwright.geometry import boxes, parts_of
-from patchwright.labels.placed import PlacedLabels
-from patchwright.sampling.background import buffer_px
 from patchwright.sampling.coverage import STATUSES
-from patchwright.sampling.ground import Ground, members
 from patchwright.sampling.plan import PatchPlan
-from patchwright.sampling.spec import BACKGROUND_PATCH, TRAIN
+from patchwright.sampling.spec import BACKGROUND_PATCH
+from patchwright_ui.qt.canvas import drawing
+from patchwright_ui.qt.canvas.drawing import STATUS_COLOURS, Draw
 from patchwright_ui.qt.canvas.sketch import Ink, Sketch
 from patchwright_ui.qt.theme import SPLIT_COLOURS, SPLIT_NAMES
 
-#: Whole, cut, too large and missed.
-STATUS_COLOURS = ("#2ec4a0", "#ffb000", "#8f7bff", "#ff3b3b")
-#: Viridis, for pixels in 1, 2, 3 to 4, 5 to 8, and more patches.
-_HEAT = (("1 patch", "#482878"), ("2", "#31688e"), ("3–4", "#1f9e89"), ("5–8", "#6ece58"), ("9 or more", "#fde725"))
-_CYAN = "#2ee6ff"
-_FOOTPRINT, _BACKGROUND, _VETO = Ink("#d0ffffff"), Ink(_CYAN, 0.14, 1.2), Ink("#ff3b3b", 0.15, 1.4, dashed=True)
-_CENTROID, _CLUSTER, _CANDIDATE = Ink("#e5383b"), Ink("#ff4fd8", width=1.6), Ink(_CYAN)
-_COMPLETE, _BUFFER = Ink("#7dff8a", 0.06, 2, dashed=True), Ink("#ff6a3d", 0.3, 0)
-
-
-@dataclass(frozen=True)
-class Subject:
-    """One scene of a plan."""
-
-    plan: PatchPlan
-    scene: int
-
-    @property
-    def labels(self) -> PlacedLabels:
-        return self.plan.layout.placed[self.scene]
-
-    @property
-    def grounds(self) -> list[Ground]:
-        return [ground for ground in self.plan.grounds if ground.scene == self.scene]
-
-    def here(self, grounds: Ints) -> Bools:
-        return np.asarray((self.plan.layout.ground_scene == self.scene)[grounds])
-
-    @cached_property
-    def anchors(self) -> Bools:
-        return self.here(self.plan.layout.pieces.ground[self.plan.anchors.piece])
-
-    def windows(self, *, background: bool) -> Ints:
-        patches = self.plan.patches
-        rows: Bools = (patches.scene == self.scene) & ((patches.kind == BACKGROUND_PATCH) == background)
-        return self.plan.bounds[rows]
-
-
-Draw = Callable[[Sketch, Subject], None]
 #: A name, a colour and a count, listed under an overlay.
 Entry = tuple[str, str, int | None]
 
@@ -83,99 +39,13 @@ class Overlay:
     on_top: Draw | None = None
 
 
-def _coloured(sketch: Sketch, labels: PlacedLabels, keys: Ints, inks: dict[int, Ink]) -> None:
-    near = labels.on_scene[sketch.sees(labels.bounds)[labels.on_scene]]
-    for key, rows in members(keys[near]):
-        sketch.polygons(labels.world[near[rows]], inks[key], labels.bounds[near[rows]], ~labels.scene.transform)
-
-
-def _polygons(sketch: Sketch, subject: Subject) -> None:
-    inks = {one.value: Ink(one.colour, 0.16, 1.4) for one in subject.plan.project.classes}
-    _coloured(sketch, subject.labels, subject.labels.values, inks)
-
-
-def _coverage(sketch: Sketch, subject: Subject) -> None:
-    inks = {status: Ink(colour, 0.6, 1.4) for status, colour in enumerate(STATUS_COLOURS)}
-    _coloured(sketch, subject.labels, subject.plan.coverage.status[subject.labels.rows], inks)
-
-
-def _split_tint(sketch: Sketch, subject: Subject) -> None:
-    for ground in subject.grounds:
-        if ground.split != TRAIN and ground.shape.area < subject.labels.scene.outline.area:
-            sketch.polygons(parts_of(ground.shape), Ink(SPLIT_COLOURS[ground.split], 0.12, 0))
-
-
-def _split_borders(sketch: Sketch, subject: Subject) -> None:
-    for ground in subject.grounds:
-        colour = SPLIT_COLOURS[ground.split]
-        # Set in a little, so that two splits that meet both show their colour.
-        inner = ground.shape.buffer(-2 / sketch.zoom.max(), join_style="mitre")
-        sketch.polygons(parts_of(inner), Ink(colour, 0, 2.6))
-        seen = shapely.get_coordinates(shapely.clip_by_rect(ground.shape, *sketch.view))
-        if len(seen) and np.ptp(seen[:, 0]) * sketch.zoom[0] > 70:
-            sketch.tag(tuple(seen[np.argmin(seen.sum(axis=1))]), SPLIT_NAMES[ground.split], colour)
-
-
-def _buffer(sketch: Sketch, subject: Subject) -> None:
-    """Where a background patch may not be centred, from the distance to the labels as drawn on a coarse grid."""
-    if subject.plan.project.has_complete_areas:
-        return
-    reach = buffer_px(subject.plan.spec.patch_size_px)
-    cell = max(2 / sketch.zoom.max(), reach / 200)
-    corner = np.array(sketch.view[:2]) - reach
-    columns, rows = np.ceil((np.array(sketch.view[2:]) + reach - corner) / cell).astype(int).tolist()
-    area = (corner[0], corner[1], corner[0] + columns * cell, corner[1] + rows * cell)
-    scratch, labels = Sketch(area, columns, rows), subject.labels
-    scratch.polygons(labels.world, Ink("#ffffff", 1, 0), labels.bounds, ~labels.scene.transform)
-    free = np.frombuffer(scratch.finish().constBits(), np.uint32).reshape(rows, columns) == 0
-    near = cv2.distanceTransform(free.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * cell <= reach
-    left, top, right, bottom = (
-        np.rint((np.array(labels.scene.outline.bounds) - np.tile(corner, 2)) / cell).astype(int).clip(0)
-    )
-    near[:top] = near[bottom:] = near[:, :left] = near[:, right:] = False
-    sketch.raster(near, [QColor(0, 0, 0, 0), _BUFFER.shade(_BUFFER.fill)], area)
-
-
-def _heat(sketch: Sketch, subject: Subject) -> None:
-    cover = sketch.cover(subject.plan.bounds[subject.plan.patches.scene == subject.scene])
-    levels = np.array([0, 1, 2, 3, 3, 4, 4, 4, 4, 5], np.uint8)[np.minimum(cover, 9).astype(np.uint8)]
-    sketch.raster(levels, [QColor(0, 0, 0, 0), *(Ink(colour).shade(0.68) for _, colour in _HEAT)])
-
-
-def _centroids(sketch: Sketch, subject: Subject) -> None:
-    anchors = subject.plan.anchors
-    sketch.markers(anchors.xy[subject.anchors & (anchors.number > 0)], Ink("#202020"), "dot", 2.4)
-    sketch.markers(anchors.xy[subject.anchors & (anchors.number == 0)], _CENTROID, "dot", 3)
-
-
-def _clusters(sketch: Sketch, subject: Subject) -> None:
-    plan = subject.plan
-    merged = (plan.clusters.members > 1) & subject.here(plan.clusters.ground)
-    linked = merged[plan.anchor_cluster]
-    sketch.lines(np.hstack([plan.clusters.xy[plan.anchor_cluster[linked]], plan.anchors.xy[linked]]), _CLUSTER)
-    sketch.markers(plan.clusters.xy[merged], _CLUSTER, "diamond", 5)
-
-
-def _candidates(sketch: Sketch, subject: Subject) -> None:
-    plan = subject.plan
-    origins = plan.candidates.origin[subject.here(plan.candidates.ground) & ~plan.vetoed]
-    sketch.markers(origins + plan.spec.patch_size_px / 2, _CANDIDATE, "cross", 3)
-
-
-def _background(sketch: Sketch, subject: Subject) -> None:
-    plan, scene = subject.plan, subject.labels.scene
-    near = plan.vetoes[shapely.intersects(plan.vetoes, scene.footprint(plan.project.crs))]
-    sketch.polygons(scene.to_pixels(near, plan.project.crs), _VETO)
-    sketch.rectangles(subject.windows(background=True), _BACKGROUND)
-
-
-def square(ink: Ink) -> Callable[[Sketch], None]:
+def _square(ink: Ink) -> Callable[[Sketch], None]:
     return lambda sketch: sketch.polygons(boxes(np.array([[3.5, 3.5, 14.5, 14.5]])), ink)
 
 
 def _cluster_symbol(sketch: Sketch) -> None:
-    sketch.lines(np.array([[1.0, 14, 17, 4]]), _CLUSTER)
-    sketch.markers(_MIDDLE, _CLUSTER, "diamond", 5)
+    sketch.lines(np.array([[1.0, 14, 17, 4]]), drawing.CLUSTER)
+    sketch.markers(_MIDDLE, drawing.CLUSTER, "diamond", 5)
 
 
 def _tally(values: Ints, length: int) -> list[int]:
@@ -193,7 +63,7 @@ OVERLAYS = (
         "clusters",
         "Merged clusters",
         "Anchors closer than d_min, linked to the centre of the patch that they share.",
-        _clusters,
+        drawing.clusters,
         _cluster_symbol,
         lambda plan: int(np.count_nonzero(plan.clusters.members > 1)),
         object_only=True,
@@ -202,8 +72,8 @@ OVERLAYS = (
         "centroids",
         "Centroids",
         "Each object's anchor. Dark dots follow the outline of an object larger than a patch.",
-        _centroids,
-        lambda sketch: sketch.markers(_MIDDLE, _CENTROID, "dot", 3.5),
+        drawing.centroids,
+        lambda sketch: sketch.markers(_MIDDLE, drawing.CENTROID, "dot", 3.5),
         lambda plan: int(np.count_nonzero(plan.anchors.number == 0)),
         object_only=True,
     ),
@@ -211,16 +81,16 @@ OVERLAYS = (
         "footprints",
         "Patch footprints",
         "The patches that the strategy places, apart from chosen background.",
-        lambda sketch, subject: sketch.rectangles(subject.windows(background=False), _FOOTPRINT),
-        square(_FOOTPRINT),
+        drawing.footprints,
+        _square(drawing.FOOTPRINT),
         lambda plan: len(plan) - _background_count(plan),
     ),
     Overlay(
         "background",
         "Background patches",
         "Chosen evenly across kinds of ground. Vetoed ones are dashed red.",
-        _background,
-        square(_BACKGROUND),
+        drawing.background,
+        _square(drawing.BACKGROUND),
         _background_count,
         object_only=True,
     ),
@@ -228,8 +98,8 @@ OVERLAYS = (
         "candidates",
         "Background candidates",
         "The centres of all windows that could serve as background.",
-        _candidates,
-        lambda sketch: sketch.markers(_MIDDLE, _CANDIDATE, "cross", 4),
+        drawing.candidates,
+        lambda sketch: sketch.markers(_MIDDLE, drawing.CANDIDATE, "cross", 4),
         lambda plan: int(np.count_nonzero(~plan.vetoed)),
         object_only=True,
     ),
@@ -237,8 +107,8 @@ OVERLAYS = (
         "coverage",
         "Object coverage",
         "Whether one patch holds all of each object.",
-        _coverage,
-        square(Ink(STATUS_COLOURS[0], 0.6)),
+        drawing.coverage,
+        _square(Ink(STATUS_COLOURS[0], 0.6)),
         shown=False,
         entries=lambda plan: list(zip(STATUSES, STATUS_COLOURS, _tally(plan.coverage.status, 4), strict=True)),
     ),
@@ -246,17 +116,17 @@ OVERLAYS = (
         "heat",
         "Heat map",
         "How many patches hold each pixel.",
-        _heat,
-        square(Ink(_HEAT[2][1], 0.9)),
+        drawing.heat,
+        _square(Ink(drawing.HEAT[2][1], 0.9)),
         shown=False,
-        entries=lambda _: [(*level, None) for level in _HEAT],
+        entries=lambda _: [(*level, None) for level in drawing.HEAT],
     ),
     Overlay(
         "buffer",
         "Background buffer",
         "No background patch is centred this close to a label. Complete areas need no buffer.",
-        _buffer,
-        square(Ink(_BUFFER.colour, 0.6, 0)),
+        drawing.buffer,
+        _square(Ink(drawing.BUFFER.colour, 0.6, 0)),
         shown=False,
         still=True,
         object_only=True,
@@ -265,8 +135,8 @@ OVERLAYS = (
         "polygons",
         "Polygons",
         "The labels, by class.",
-        _polygons,
-        square(Ink("#ffd23f", 0.3, 1.4)),
+        drawing.polygons,
+        _square(Ink("#ffd23f", 0.3, 1.4)),
         lambda plan: len(plan.project.labels),
         still=True,
         entries=lambda plan: [(c.name, c.colour, plan.project.labels.count(c.value)) for c in plan.project.classes],
@@ -275,8 +145,8 @@ OVERLAYS = (
         "complete",
         "Complete areas",
         "Ground marked as fully labelled: what has no polygon there is background.",
-        lambda sketch, subject: sketch.polygons(parts_of(subject.labels.complete), _COMPLETE),
-        square(_COMPLETE),
+        drawing.complete_areas,
+        _square(drawing.COMPLETE),
         lambda plan: len(parts_of(plan.project.complete)),
         still=True,
     ),
@@ -284,9 +154,9 @@ OVERLAYS = (
         "split",
         "Split",
         "Ground for training, validation and test, with the number of patches on each.",
-        _split_tint,
-        square(Ink(SPLIT_COLOURS[1], 0.2, 2)),
-        on_top=_split_borders,
+        drawing.split_tint,
+        _square(Ink(SPLIT_COLOURS[1], 0.2, 2)),
+        on_top=drawing.split_borders,
         still=True,
         entries=lambda plan: list(zip(SPLIT_NAMES, SPLIT_COLOURS, _tally(plan.patches.split, 3), strict=True)),
     ),

@@ -8,7 +8,7 @@ from patchwright.sampling.coverage import CUT, MISSED, REASONS, STATUSES, TOO_LA
 from patchwright.sampling.plan import PatchPlan
 from patchwright.wording import counted
 from patchwright_services.objects_list import ObjectRows, object_rows
-from patchwright_ui.qt.canvas.overlays import STATUS_COLOURS
+from patchwright_ui.qt.canvas.drawing import STATUS_COLOURS
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import SPLIT_NAMES, swatch
 from patchwright_ui.qt.widgets.basics import column, label, row

@@ -1,0 +1,154 @@
+"""How each overlay draws one scene of a plan."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+import shapely
+from PySide6.QtGui import QColor
+
+from patchwright.arrays import Bools, Ints
+from patchwright.geometry import parts_of
+from patchwright.labels.placed import PlacedLabels
+from patchwright.sampling.background import buffer_px
+from patchwright.sampling.ground import Ground, members
+from patchwright.sampling.plan import PatchPlan
+from patchwright.sampling.spec import BACKGROUND_PATCH, TRAIN
+from patchwright_ui.qt.canvas.sketch import Ink, Sketch
+from patchwright_ui.qt.theme import SPLIT_COLOURS, SPLIT_NAMES
+
+#: Whole, cut, too large and missed.
+STATUS_COLOURS = ("#2ec4a0", "#ffb000", "#8f7bff", "#ff3b3b")
+#: Viridis, for pixels in 1, 2, 3 to 4, 5 to 8, and more patches.
+HEAT = (("1 patch", "#482878"), ("2", "#31688e"), ("3–4", "#1f9e89"), ("5–8", "#6ece58"), ("9 or more", "#fde725"))
+_CYAN = "#2ee6ff"
+FOOTPRINT, BACKGROUND, _VETO = Ink("#d0ffffff"), Ink(_CYAN, 0.14, 1.2), Ink("#ff3b3b", 0.15, 1.4, dashed=True)
+CENTROID, CLUSTER, CANDIDATE = Ink("#e5383b"), Ink("#ff4fd8", width=1.6), Ink(_CYAN)
+COMPLETE, BUFFER = Ink("#7dff8a", 0.06, 2, dashed=True), Ink("#ff6a3d", 0.3, 0)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One scene of a plan."""
+
+    plan: PatchPlan
+    scene: int
+
+    @property
+    def labels(self) -> PlacedLabels:
+        return self.plan.layout.placed[self.scene]
+
+    @property
+    def grounds(self) -> list[Ground]:
+        return [ground for ground in self.plan.grounds if ground.scene == self.scene]
+
+    def here(self, grounds: Ints) -> Bools:
+        return np.asarray((self.plan.layout.ground_scene == self.scene)[grounds])
+
+    @cached_property
+    def anchors(self) -> Bools:
+        return self.here(self.plan.layout.pieces.ground[self.plan.anchors.piece])
+
+    def windows(self, *, background: bool) -> Ints:
+        patches = self.plan.patches
+        rows: Bools = (patches.scene == self.scene) & ((patches.kind == BACKGROUND_PATCH) == background)
+        return self.plan.bounds[rows]
+
+
+Draw = Callable[[Sketch, Subject], None]
+
+
+def _coloured(sketch: Sketch, labels: PlacedLabels, keys: Ints, inks: dict[int, Ink]) -> None:
+    near = labels.on_scene[sketch.sees(labels.bounds)[labels.on_scene]]
+    for key, rows in members(keys[near]):
+        sketch.polygons(labels.world[near[rows]], inks[key], labels.bounds[near[rows]], ~labels.scene.transform)
+
+
+def polygons(sketch: Sketch, subject: Subject) -> None:
+    inks = {one.value: Ink(one.colour, 0.16, 1.4) for one in subject.plan.project.classes}
+    _coloured(sketch, subject.labels, subject.labels.values, inks)
+
+
+def coverage(sketch: Sketch, subject: Subject) -> None:
+    inks = {status: Ink(colour, 0.6, 1.4) for status, colour in enumerate(STATUS_COLOURS)}
+    _coloured(sketch, subject.labels, subject.plan.coverage.status[subject.labels.rows], inks)
+
+
+def split_tint(sketch: Sketch, subject: Subject) -> None:
+    for ground in subject.grounds:
+        if ground.split != TRAIN and ground.shape.area < subject.labels.scene.outline.area:
+            sketch.polygons(parts_of(ground.shape), Ink(SPLIT_COLOURS[ground.split], 0.12, 0))
+
+
+def split_borders(sketch: Sketch, subject: Subject) -> None:
+    for ground in subject.grounds:
+        colour = SPLIT_COLOURS[ground.split]
+        # Set in a little, so that two splits that meet both show their colour.
+        inner = ground.shape.buffer(-2 / sketch.zoom.max(), join_style="mitre")
+        sketch.polygons(parts_of(inner), Ink(colour, 0, 2.6))
+        seen = shapely.get_coordinates(shapely.clip_by_rect(ground.shape, *sketch.view))
+        if len(seen) and np.ptp(seen[:, 0]) * sketch.zoom[0] > 70:
+            sketch.tag(tuple(seen[np.argmin(seen.sum(axis=1))]), SPLIT_NAMES[ground.split], colour)
+
+
+def buffer(sketch: Sketch, subject: Subject) -> None:
+    """Where a background patch may not be centred, from the distance to the labels as drawn on a coarse grid."""
+    if subject.plan.project.has_complete_areas:
+        return
+    reach = buffer_px(subject.plan.spec.patch_size_px)
+    cell = max(2 / sketch.zoom.max(), reach / 200)
+    corner = np.array(sketch.view[:2]) - reach
+    columns, rows = np.ceil((np.array(sketch.view[2:]) + reach - corner) / cell).astype(int).tolist()
+    area = (corner[0], corner[1], corner[0] + columns * cell, corner[1] + rows * cell)
+    scratch, labels = Sketch(area, columns, rows), subject.labels
+    scratch.polygons(labels.world, Ink("#ffffff", 1, 0), labels.bounds, ~labels.scene.transform)
+    free = np.frombuffer(scratch.finish().constBits(), np.uint32).reshape(rows, columns) == 0
+    near = cv2.distanceTransform(free.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * cell <= reach
+    left, top, right, bottom = (
+        np.rint((np.array(labels.scene.outline.bounds) - np.tile(corner, 2)) / cell).astype(int).clip(0)
+    )
+    near[:top] = near[bottom:] = near[:, :left] = near[:, right:] = False
+    sketch.raster(near, [QColor(0, 0, 0, 0), BUFFER.shade(BUFFER.fill)], area)
+
+
+def heat(sketch: Sketch, subject: Subject) -> None:
+    cover = sketch.cover(subject.plan.bounds[subject.plan.patches.scene == subject.scene])
+    levels = np.array([0, 1, 2, 3, 3, 4, 4, 4, 4, 5], np.uint8)[np.minimum(cover, 9).astype(np.uint8)]
+    sketch.raster(levels, [QColor(0, 0, 0, 0), *(Ink(colour).shade(0.68) for _, colour in HEAT)])
+
+
+def centroids(sketch: Sketch, subject: Subject) -> None:
+    anchors = subject.plan.anchors
+    sketch.markers(anchors.xy[subject.anchors & (anchors.number > 0)], Ink("#202020"), "dot", 2.4)
+    sketch.markers(anchors.xy[subject.anchors & (anchors.number == 0)], CENTROID, "dot", 3)
+
+
+def clusters(sketch: Sketch, subject: Subject) -> None:
+    plan = subject.plan
+    merged = (plan.clusters.members > 1) & subject.here(plan.clusters.ground)
+    linked = merged[plan.anchor_cluster]
+    sketch.lines(np.hstack([plan.clusters.xy[plan.anchor_cluster[linked]], plan.anchors.xy[linked]]), CLUSTER)
+    sketch.markers(plan.clusters.xy[merged], CLUSTER, "diamond", 5)
+
+
+def candidates(sketch: Sketch, subject: Subject) -> None:
+    plan = subject.plan
+    origins = plan.candidates.origin[subject.here(plan.candidates.ground) & ~plan.vetoed]
+    sketch.markers(origins + plan.spec.patch_size_px / 2, CANDIDATE, "cross", 3)
+
+
+def background(sketch: Sketch, subject: Subject) -> None:
+    plan, scene = subject.plan, subject.labels.scene
+    near = plan.vetoes[shapely.intersects(plan.vetoes, scene.footprint(plan.project.crs))]
+    sketch.polygons(scene.to_pixels(near, plan.project.crs), _VETO)
+    sketch.rectangles(subject.windows(background=True), BACKGROUND)
+
+
+def footprints(sketch: Sketch, subject: Subject) -> None:
+    sketch.rectangles(subject.windows(background=False), FOOTPRINT)
+
+
+def complete_areas(sketch: Sketch, subject: Subject) -> None:
+    sketch.polygons(parts_of(subject.labels.complete), COMPLETE)
