@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Bools, Image, Mask
+from patchwright.arrays import IGNORE, UNVERIFIED, Bools, Image, Mask
 from patchwright.imagery.reader import Reader
 from patchwright.sampling.ground import Ground
 from patchwright.sampling.plan import PatchPlan
@@ -20,7 +20,7 @@ class Patch:
     @property
     def mask(self) -> Mask:
         """As other tools expect it: unverified ground is background."""
-        return np.where(self.codes == UNVERIFIED, np.uint8(BACKGROUND), self.codes)
+        return np.asarray(self.codes * (self.codes != UNVERIFIED))
 
     @property
     def valid(self) -> Bools:

@@ -46,7 +46,7 @@ def paste(sample: Sample, draw: Draw, classes: Sequence[int], k: int, rng: np.ra
             top, left = rng.integers(size - half, size=2, endpoint=True)
             place = np.s_[top : top + half, left : left + half]
             image, mask = sample.image.copy(), sample.mask.copy()
-            np.copyto(image[place], donor.image, where=chosen[..., None])
+            np.copyto(image[place], donor.image, where=np.repeat(chosen[..., None], image.shape[2], axis=2))
             np.copyto(mask[place], donor.mask, where=chosen)
             return Sample(image, mask)
     return None
