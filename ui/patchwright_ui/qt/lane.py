@@ -13,6 +13,10 @@ T = TypeVar("T")
 _Task = tuple[Callable[[], Any], Callable[[Any], None]]
 
 
+class _Unkeyed:
+    """Stands in for the key of a task that nothing replaces."""
+
+
 class Lane(QObject):
     """A queue of work, started in order. A task replaces a waiting one of the same key, so sliders never lag."""
 
@@ -38,15 +42,18 @@ class Lane(QObject):
     def run(self, work: Callable[[], T], done: Callable[[T], None], *, key: Hashable = None) -> None:
         if not self.closed:
             self._waiting.pop(key, None)
-            self._waiting[object() if key is None else key] = work, done
+            self._waiting[_Unkeyed() if key is None else key] = work, done
             self._start()
 
     def drop_waiting(self) -> None:
         self._waiting.clear()
 
     def close(self) -> None:
-        """Wait for what is running, and deliver nothing more."""
+        """Finish what is running and what has no key, such as a user's change, and deliver nothing more."""
         self.closed = True
+        for key, (work, _) in self._waiting.items():
+            if isinstance(key, _Unkeyed):
+                self._pool.submit(work)
         self._waiting.clear()
         self._pool.shutdown()
 

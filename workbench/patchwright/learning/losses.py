@@ -39,9 +39,9 @@ class Objective:
     def confusion(self, logits: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
         """Pixel counts, labels by predictions, computed without waiting for the device."""
         cells = self._channel[codes.int()] * self.channels + logits.detach().max(1).indices
-        counts = self.no_pixels()
-        counts.view(-1).scatter_add_(0, cells.flatten(), (codes != IGNORE).flatten().long())
-        return counts
+        counts = self.no_pixels().int()  # 32 bits hold a batch's counts, and every device can add them.
+        counts.view(-1).scatter_add_(0, cells.flatten(), (codes != IGNORE).flatten().int())
+        return counts.long()
 
     def no_pixels(self) -> torch.Tensor:
         """An empty confusion matrix."""
