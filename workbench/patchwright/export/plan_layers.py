@@ -21,7 +21,8 @@ _LAYERS = {"patches", "centroids", "clusters", "background_candidates", "splits"
 
 def export_plan(plan: PatchPlan, path: PathName) -> Path:
     """Write the plan in the project's CRS. An earlier plan file is replaced; any other file is left alone."""
-    import pyogrio  # Loads a second GDAL, which planning does not need.
+    import geopandas  # These load pandas and a second GDAL, which planning does not need.
+    import pyogrio
 
     target = absolute(path)
     if target.suffix.lower() != ".gpkg":
@@ -46,17 +47,8 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
                 **columns,
             }
             try:
-                pyogrio.raw.write(
-                    str(partial),
-                    shapely.to_wkb(shapes),
-                    list(fields.values()),
-                    list(fields),
-                    layer=name,
-                    driver="GPKG",
-                    geometry_type=kind,
-                    crs=plan.project.crs,
-                    dataset_options={"VERSION": "1.2"},
-                )
+                frame = geopandas.GeoDataFrame(fields, geometry=shapes, crs=plan.project.crs)
+                frame.to_file(partial, layer=name, geometry_type=kind, dataset_options={"VERSION": "1.2"})
             except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
                 raise OSError(str(error)) from error
 
@@ -66,7 +58,7 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
             "Polygon",
             patches.ground,
             boxes(plan.bounds),
-            {"kind": kinds, "row": patches.row.copy(), "col": patches.col.copy()},
+            {"kind": kinds, "row": patches.row, "col": patches.col},
         )
         write(
             "centroids",
