@@ -175,6 +175,7 @@ class Driver:
 
     def give_files(self, *paths):
         dialog = self.find(QFileDialog)
+        QTest.qWaitForWindowActive(dialog)  # Without the focus, the dialog overwrites what is typed.
         dialog.setDirectory(str(paths[0].parent))
         self.type(dialog.findChild(QLineEdit, "fileNameEdit"), " ".join(f'"{path.name}"' for path in paths))
 
