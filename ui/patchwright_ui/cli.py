@@ -180,11 +180,20 @@ def export(
 
 @app.command()
 @with_options(PLAN_OPTIONS, AUGMENT_OPTIONS, TRAIN_OPTIONS)
-def train(project: ProjectFolder, as_json: Json = False, **options: Any) -> None:
-    """Train a U-Net on the plan's patches. Ctrl+C stops it and keeps the best model."""
+def train(
+    project: ProjectFolder,
+    preset: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="default, paper-unet or paper-deeplab; other options override it."),
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Train a model on the plan's patches. Ctrl+C stops it and keeps the best model."""
     opened = pw.Project(project)
-    spec, augment = opened.settings.training.overridden(options), opened.settings.augment.overridden(options)
-    planned = _plan(opened, options)
+    settings = opened.settings if preset is None else pw.with_preset(opened.settings, preset)
+    spec, augment = settings.training.overridden(options), settings.augment.overridden(options)
+    planned = pw.plan_patches(opened, settings.sampling.overridden(options))
     planned.require_training_patches()  # Before the seconds that loading torch takes.
     with reporting() as on_event, interruptible() as cancel:
         result = pw.train(planned, spec, augment, on_event=on_event, cancel=cancel)

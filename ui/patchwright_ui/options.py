@@ -59,6 +59,8 @@ AUGMENT_OPTIONS = _options(
 TRAIN_OPTIONS = _options(
     TrainSpec,
     "Training options",
+    architecture=(str, "--network unet|deeplabv3plus"),
+    schedule=(str, "--schedule one_cycle|plateau"),
     encoder=(str, "--encoder NAME"),
     pretrained=(bool, "--pretrained/--no-pretrained"),
     steps=(int, "--steps N"),

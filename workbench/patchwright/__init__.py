@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from patchwright.learning.spec import TrainSpec as TrainSpec
     from patchwright.learning.training import train as train
     from patchwright.patches import PatchReader as PatchReader
+    from patchwright.presets import with_preset as with_preset
     from patchwright.project import Project as Project
     from patchwright.sampling.choices import assign_split as assign_split
     from patchwright.sampling.choices import veto_background as veto_background
@@ -42,6 +43,7 @@ _MODULES = {
     "suggest_sizes": "sampling.suggest",
     "train": "learning.training",
     "veto_background": "sampling.choices",
+    "with_preset": "presets",
 }
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,12 +9,13 @@ import shapely
 import torch
 
 import patchwright as pw
-from makers import cli, fingerprint, make_project, noise, replan, squares, write_scene
+from makers import cli, cli_json, fingerprint, make_project, noise, replan, squares, write_scene
 from patchwright.learning.data import PlanData, default_paste_classes
 from patchwright.learning.device import choose_hardware
 from patchwright.learning.losses import Objective
 from patchwright.learning.model import load_model
 from patchwright.learning.runs import list_runs
+from patchwright.learning.schedule import Schedule
 from patchwright.metrics import score
 
 QUICK = pw.TrainSpec(steps=4, batch_size=4, pretrained=False)
@@ -191,3 +193,31 @@ def test_ground_that_two_scenes_show_is_scored_once(site, tmp_path):
         data = PlanData(reader)
         scored = sum((data.tile(tile).mask != 255).sum() for tile in data.tiles(1))
     assert scored == sum(ground.shape.area for ground in reader.plan.grounds if ground.split == 1) / 2
+
+
+def test_the_plateau_schedule_follows_torchs_own_and_stops_early():
+    spec = pw.TrainSpec(schedule="plateau", learning_rate=2e-4, batch_size=32)
+    schedule, fixed = Schedule(spec, 100, gpu=False), Schedule(spec.changed(steps=999), 100, gpu=False)
+    optimiser = torch.optim.Adam([torch.zeros(1)], 2e-4)
+    reference = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, factor=0.2, patience=4)
+    assert (schedule.steps, schedule.epoch_steps) == (400, 4)
+    for loss in [1, 2, 2, 2, 2, 2, 2, 0.5, *[0.6] * 10]:
+        assert not schedule.exhausted
+        schedule.validated(loss), fixed.validated(loss), reference.step(loss)
+        assert schedule.learning_rate(0) == pytest.approx(optimiser.param_groups[0]["lr"])
+    assert schedule.exhausted and not fixed.exhausted
+
+
+def test_stopping_early_is_a_finished_run(site, monkeypatch):
+    monkeypatch.setattr("patchwright.learning.schedule._STOP_AFTER", 0)
+    result = pw.train(pw.plan_patches(site), pw.TrainSpec(schedule="plateau", batch_size=32, pretrained=False))
+    assert (result.steps, result.stopped) == (2, False) and result.metrics.test is not None
+
+
+def test_the_deeplab_preset_trains_on_any_patch_size(site):
+    options = ["--patch-size", 50, "--steps", 2, "--batch-size", 2, "--no-pretrained"]
+    result = cli_json("train", site.folder, "--preset", "paper-deeplab", *options)
+    card = load_model(Path(result["model"])).card
+    assert (card.architecture, card.encoder, result["steps"]) == ("deeplabv3plus", "resnet50", 2)
+    stored = json.loads(Path(result["run"], "settings.json").read_text())
+    assert not stored["sampling"]["keep_whole"] and stored["training"]["learning_rate"] == 2e-4

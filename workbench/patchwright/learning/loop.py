@@ -20,6 +20,7 @@ from patchwright.errors import PatchwrightError
 from patchwright.learning.device import Hardware
 from patchwright.learning.losses import Objective
 from patchwright.learning.model import Segmenter
+from patchwright.learning.schedule import Schedule
 from patchwright.learning.spec import TrainSpec
 from patchwright.metrics import Scores, score
 from patchwright.progress import Cancel, Epoch, OnEvent, Step
@@ -29,20 +30,9 @@ Batch = tuple[torch.Tensor, torch.Tensor]
 #: Reads one held-out tile.
 Tile = Callable[[], Sample]
 
-_WARM_UP = 0.1
 #: The share of the steps after which the model is good enough to say which unverified ground to doubt.
 _TRUST_MODEL_AFTER = 0.3
 _REPORT_EVERY_S = 0.5
-
-
-def epoch_steps(steps: int) -> int:
-    """Steps between validations. An epoch is a fixed stretch of the run, so small and large plans chart alike."""
-    return max(math.ceil(steps / 20), min(25, math.ceil(steps / 3)))
-
-
-def _one_cycle(step: int, steps: int) -> float:
-    rise = max(1.0, _WARM_UP * steps)
-    return min(1, (step + 1) / rise) * (1 + math.cos(math.pi * max(0, step - rise) / max(steps - rise, 1))) / 2
 
 
 def _ahead(jobs: Iterable[Callable[[], T]], workers: int) -> Generator[T, None, None]:
@@ -114,18 +104,24 @@ class Trainer:
         return (float(total / pooled.sum()), self._score(pooled)) if pooled.any() else None
 
     def fit(
-        self, feed: Feed, validation: Sequence[Tile], steps: int, *, on_event: OnEvent, on_best: Callable[[], None]
+        self,
+        feed: Feed,
+        validation: Sequence[Tile],
+        schedule: Schedule,
+        *,
+        on_event: OnEvent,
+        on_best: Callable[[], None],
     ) -> Fitted:
-        """Take exactly `steps` steps unless stopped. `on_best` is called while the model is the best so far.
+        """Follow the schedule unless stopped. `on_best` is called while the model is the best so far.
 
         With no validation the latest weights count as the best.
         """
         best: Scores | None = None
         best_rank = (-math.inf, -math.inf)
         done = 0
-        with closing(self._steps(feed, steps, on_event)) as stepping:
+        with closing(self._steps(feed, schedule, on_event)) as stepping:
             for done in stepping:
-                if done % epoch_steps(steps) and done < steps:
+                if not schedule.ends_epoch(done):
                     continue
                 if not validation:
                     on_best()
@@ -136,14 +132,20 @@ class Trainer:
                         best, best_rank = scores, (scores.iou or 0, -loss)
                         on_best()
                     on_event(Epoch(done, loss, scores.iou, improved))
+                    schedule.validated(loss)
+                    if schedule.exhausted:
+                        break
         if done and best is None:
             on_best()
         return Fitted(done, best)
 
-    def _steps(self, feed: Feed, steps: int, on_event: OnEvent) -> Generator[int, None, None]:
+    def _steps(self, feed: Feed, schedule: Schedule, on_event: OnEvent) -> Generator[int, None, None]:
         """Yields the number of steps taken after each. The device is waited for only to report."""
-        spec, hardware, size = self._spec, self._hardware, self._spec.batch_size
-        optimiser = torch.optim.AdamW(self.model.parameters(), spec.learning_rate, fused=hardware.device.type != "mps")
+        spec, hardware, size, steps = self._spec, self._hardware, self._spec.batch_size, schedule.steps
+        decay = 0 if spec.schedule == "plateau" else 0.01  # With none, AdamW is the paper's Adam.
+        optimiser = torch.optim.AdamW(
+            self.model.parameters(), spec.learning_rate, weight_decay=decay, fused=hardware.device.type != "mps"
+        )
         scaler = torch.amp.GradScaler(enabled=hardware.half == torch.float16)
         groups = ([partial(_sample, feed, step * size + n) for n in range(size)] for step in range(steps))
         losses, confusions = [], []
@@ -154,7 +156,7 @@ class Trainer:
                     return
                 if not self.model.training:
                     self.model.train()
-                optimiser.param_groups[0]["lr"] = spec.learning_rate * _one_cycle(step, steps)
+                optimiser.param_groups[0]["lr"] = schedule.learning_rate(step)
                 with hardware.autocast():
                     logits = self.model(images)
                 loss = self._objective.loss(logits, codes, trust_model=step >= _TRUST_MODEL_AFTER * steps)
@@ -166,8 +168,7 @@ class Trainer:
                 confusions.append(self._objective.confusion(logits[..., ::2, ::2], codes[:, ::2, ::2]))
 
                 done = step + 1
-                epoch_ends = done == steps or not done % epoch_steps(steps)
-                if not step or epoch_ends or time.perf_counter() - reported > _REPORT_EVERY_S:
+                if not step or schedule.ends_epoch(done) or time.perf_counter() - reported > _REPORT_EVERY_S:
                     mean = _finite(float(torch.stack(losses).mean()), done)
                     now = time.perf_counter()
                     first_done = first_done if step else now  # The first step is slow, and no guide to the rest.

@@ -12,7 +12,7 @@ from safetensors.torch import save
 
 from patchwright.errors import PatchwrightError
 from patchwright.files import replacing
-from patchwright.learning.spec import ENCODERS
+from patchwright.learning.spec import ENCODERS, Architecture
 
 
 class ModelCard(BaseModel):
@@ -21,7 +21,7 @@ class ModelCard(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     format_version: Literal[1] = 1
-    architecture: Literal["unet"] = "unet"
+    architecture: Architecture
     encoder: str = Field(pattern=r"^[A-Za-z0-9_.-]+$")
     #: Output channel 0 is background, and channel n is the nth of these.
     class_values: tuple[int, ...]
@@ -46,14 +46,18 @@ class Segmenter(torch.nn.Module):
         self.card = card
         self.register_buffer("mean", torch.tensor(card.band_mean), persistent=False)
         self.register_buffer("std", torch.tensor(card.band_std), persistent=False)
-        self.network = _unet(card, pretrained=pretrained).to(memory_format=torch.channels_last)
+        self.network = _network(card, pretrained=pretrained).to(memory_format=torch.channels_last)
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        logits: torch.Tensor = self.network(((images.float() - self.mean) / self.std).permute(0, 3, 1, 2))
-        return logits
+        scaled = ((images.float() - self.mean) / self.std).permute(0, 3, 1, 2)
+        height, width = scaled.shape[2:]
+        if self.card.architecture != "unet":  # DeepLabV3+ needs sides that are multiples of 16.
+            scaled = torch.nn.functional.pad(scaled, (0, -width % 16, 0, -height % 16))
+        logits: torch.Tensor = self.network(scaled)
+        return logits[..., :height, :width]
 
 
-def _unet(card: ModelCard, *, pretrained: bool) -> torch.nn.Module:
+def _network(card: ModelCard, *, pretrained: bool) -> torch.nn.Module:
     name = ENCODERS.get(card.encoder, card.encoder)
     remedy = f"Choose {', '.join(ENCODERS)}, or another convolutional model of timm."
     if not timm.is_model(name):
@@ -61,10 +65,11 @@ def _unet(card: ModelCard, *, pretrained: bool) -> torch.nn.Module:
 
     def build(weights: bool | None) -> torch.nn.Module:
         channels = len(card.class_values) + 1
-        unet: torch.nn.Module = smp.Unet(
+        kind = smp.Unet if card.architecture == "unet" else smp.DeepLabV3Plus
+        network: torch.nn.Module = kind(
             f"tu-{name}", encoder_weights=weights, in_channels=len(card.bands), classes=channels
         )
-        return unet
+        return network
 
     try:
         return build(pretrained or None)
@@ -72,7 +77,9 @@ def _unet(card: ModelCard, *, pretrained: bool) -> torch.nn.Module:
         try:
             build(None)
         except Exception:
-            raise PatchwrightError("Encoder", f"'{card.encoder}' does not fit a U-Net ({error})", remedy) from error
+            raise PatchwrightError(
+                "Encoder", f"'{card.encoder}' does not fit this network ({error})", remedy
+            ) from error
         raise PatchwrightError(
             f"Pretrained weights timm/{name}",
             f"could not be loaded ({str(error).splitlines()[0][:200]})",

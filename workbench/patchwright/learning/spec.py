@@ -12,15 +12,17 @@ ENCODERS = {
     "resnet50": "resnet50.a1_in1k",
     "mobilenetv2_100": "mobilenetv2_100.ra_in1k",
 }
+Architecture = Literal["unet", "deeplabv3plus"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
 
 class TrainSpec(Spec):
+    architecture: Architecture = Field(default="unet", title="Network", description="The segmentation network.")
     encoder: str = Field(
         default="resnet18",
         pattern=r"^[A-Za-z0-9_.-]+$",
         title="Encoder",
-        description="The U-Net's encoder: resnet18, resnet50, mobilenetv2_100 or another timm model.",
+        description="The network's encoder: resnet18, resnet50, mobilenetv2_100 or another timm model.",
     )
     pretrained: bool = Field(
         default=True,
@@ -36,7 +38,12 @@ class TrainSpec(Spec):
     )
     batch_size: int = Field(default=8, ge=1, le=1024, title="Batch size", description="Patches in each step.")
     learning_rate: float = Field(
-        default=1e-3, ge=1e-6, le=1, title="Learning rate", description="The peak of the one-cycle schedule."
+        default=1e-3, ge=1e-6, le=1, title="Learning rate", description="The highest that the schedule reaches."
+    )
+    schedule: Literal["one_cycle", "plateau"] = Field(
+        default="one_cycle",
+        title="Schedule",
+        description="One cycle of a known length, or the sampling paper's: slow down on a plateau and stop early.",
     )
     doubt: bool = Field(
         default=True,
@@ -46,8 +53,3 @@ class TrainSpec(Spec):
     device: Device = Field(
         default="auto", title="Device", description="Where to train; auto takes CUDA, then Apple's MPS, then the CPU."
     )
-
-    def steps_for(self, patches: int, *, gpu: bool) -> int:
-        """Unless set: 40 passes over the patches, within what a coffee break allows on the device."""
-        least, most = (1000, 20_000) if gpu else (300, 1000)
-        return self.steps or min(max(40 * patches // self.batch_size, least), most)

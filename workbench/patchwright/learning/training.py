@@ -11,9 +11,10 @@ from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import Cancelled, PatchwrightError
 from patchwright.learning.data import PlanData
 from patchwright.learning.device import choose_hardware
-from patchwright.learning.loop import Tile, Trainer, epoch_steps
+from patchwright.learning.loop import Tile, Trainer
 from patchwright.learning.model import ModelCard, Segmenter, load_model, save_model
 from patchwright.learning.runs import Run, begin_run
+from patchwright.learning.schedule import Schedule
 from patchwright.learning.spec import TrainSpec
 from patchwright.metrics import Metrics
 from patchwright.patches import PatchReader
@@ -32,7 +33,7 @@ def train(
     on_event: OnEvent = ignore,
     cancel: Cancel = never,
 ) -> Trained:
-    """Fit a U-Net on the plan's training patches, and score it on all held-out ground.
+    """Fit a network on the plan's training patches, and score it on all held-out ground.
 
     Settings that are not given are the project's. Once `cancel` returns True the run ends within a step, and
     its best model is kept.
@@ -41,8 +42,8 @@ def train(
     project = plan.project
     spec, augment = spec or project.settings.training, augment or project.settings.augment
     plan.require_training_patches()
-    if spec.batch_size == 1 and plan.spec.patch_size_px <= 32:
-        raise PatchwrightError("Batch size", "one patch of 32 px is too little to normalise", "Use 2 or more.")
+    if spec.batch_size == 1 and (plan.spec.patch_size_px <= 32 or spec.architecture != "unet"):
+        raise PatchwrightError("Batch size", "one patch is too little for this network to normalise", "Use 2 or more.")
     hardware = choose_hardware(spec.device)
     with PatchReader(plan) as reader:
         on_event(Progress("Measuring the bands"))
@@ -54,7 +55,7 @@ def train(
         if cancel():
             raise Cancelled("Training")
 
-        spec = spec.changed(steps=(steps := spec.steps_for(feed.count, gpu=hardware.is_gpu)))
+        schedule = Schedule(spec, feed.count, gpu=hardware.is_gpu)
         plan.settle_split()
         run = begin_run(plan, Settings(plan.spec, augment.changed(paste_classes=feed.paste_classes), spec))
 
@@ -62,16 +63,16 @@ def train(
             run.record(event)
             on_event(event)
 
-        report(Started(str(hardware), steps, feed.count))
+        report(Started(str(hardware), schedule.steps, feed.count))
         for text in plan_notices(plan):
             report(Notice(text))
         if augment.p_paste and not feed.paste_classes and augment.paste_classes is None:
             report(Notice("Nothing is pasted: no class has objects that typically fit in half a patch."))
         try:
             tiles = data.tiles(VAL)
-            watched = _affordable(tiles, epoch_steps(steps) * spec.batch_size * plan.spec.patch_size_px**2)
+            watched = _affordable(tiles, schedule.epoch_steps * spec.batch_size * plan.spec.patch_size_px**2)
             keep = partial(save_model, trainer.model, run.best_model)
-            fitted = trainer.fit(feed, _readers(data, watched), steps, on_event=report, on_best=keep)
+            fitted = trainer.fit(feed, _readers(data, watched), schedule, on_event=report, on_best=keep)
             metrics = None
             if fitted.steps:
                 save_model(trainer.model, run.last_model)
@@ -89,7 +90,7 @@ def train(
         device=str(hardware),
         steps=fitted.steps,
         seconds=time.perf_counter() - began,
-        stopped=fitted.steps < steps,
+        stopped=fitted.steps < schedule.steps and not schedule.exhausted,
         metrics=metrics if metrics and (metrics.val or metrics.test) else None,
     )
     report(result)
@@ -106,6 +107,7 @@ def _card(data: PlanData, spec: TrainSpec) -> ModelCard:
     plan = data.plan
     classes, mean, deviation = plan.project.classes, *data.band_statistics()
     return ModelCard(
+        architecture=spec.architecture,
         encoder=spec.encoder,
         class_values=tuple(one.value for one in classes),
         class_names=tuple(one.name for one in classes),

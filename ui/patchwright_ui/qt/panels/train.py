@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from patchwright.learning.runs import Run, list_runs
 from patchwright.learning.spec import ENCODERS, TrainSpec
+from patchwright.presets import PRESETS, with_preset
 from patchwright.progress import Epoch, Event, Failed, Notice, Started, Step, Trained
 from patchwright.wording import duration
 from patchwright_services.reports import describe_training, ratio
@@ -32,6 +33,11 @@ class TrainPanel(QWidget):
         self.controls = JobControls(session, session.training, self._request, verb="Train", symbol="play")
         self.figures = Figures({"step": "steps", "best": "best val. IoU", "speed": "patches/s"})
         self.device, self._notices = label("", "muted"), label("", "warning")
+        self.preset = QComboBox(placeholderText="custom")
+        self.preset.addItems(list(PRESETS))
+        self.preset.setFixedWidth(150)
+        self.preset.setToolTip("Sets the network, its schedule, the augmentation and the sampling rules.")
+        self.preset.textActivated.connect(self._apply_preset)
         self.runs = QComboBox(placeholderText="None yet")
         self.runs.activated.connect(self._reopen)
         self._reveal = button("", lambda: reveal(self.runs.currentData().folder), symbol="folder-open-outline")
@@ -44,12 +50,15 @@ class TrainPanel(QWidget):
                 self.controls,
                 self.device,
                 self.figures,
-                heading("U-Net"),
+                heading("Model"),
+                row(label("Preset", wrap=False), STRETCH, self.preset),
                 Choice(TrainSpec, "encoder", edit, {name: name for name in ENCODERS}),
                 steps,
                 Number(TrainSpec, "batch_size", edit),
                 Fold(
                     "More",
+                    Choice(TrainSpec, "architecture", edit, {"unet": "U-Net", "deeplabv3plus": "DeepLabV3+"}),
+                    Choice(TrainSpec, "schedule", edit, {"one_cycle": "One cycle", "plateau": "Plateau"}),
                     Number(TrainSpec, "learning_rate", edit, step=1e-4, decimals=6),
                     Choice(TrainSpec, "device", edit, _DEVICES),
                     Switch(TrainSpec, "pretrained", edit),
@@ -71,7 +80,14 @@ class TrainPanel(QWidget):
         self._reopen()
 
     def _display(self) -> None:
-        display_all(self, self._session.settings.training)
+        settings = self._session.settings
+        display_all(self, settings.training)
+        matching = (index for index, name in enumerate(PRESETS) if with_preset(settings, name) == settings)
+        self.preset.setCurrentIndex(next(matching, -1))
+
+    def _apply_preset(self, name: str) -> None:
+        for group, fields in PRESETS[name].items():
+            self._session.adjust(group, **fields)
 
     def _request(self) -> TrainRequest:
         self._show([])
