@@ -8,6 +8,8 @@ import qtawesome
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
+from patchwright.sampling.spec import SPLIT_WORDS
+
 _ASSETS = Path(str(files("patchwright_assets")))
 COLOURS = {
     "window": "#1e232c",
@@ -24,7 +26,7 @@ COLOURS = {
 MAP_BACKGROUND = "#0e1116"
 #: Training, validation and test, from Okabe and Ito's palette for colour-blind readers.
 SPLIT_COLOURS = ("#56b4e9", "#e69f00", "#cc79a7")
-SPLIT_NAMES = ("Training", "Validation", "Test")
+SPLIT_NAMES = tuple(word.capitalize() for word in SPLIT_WORDS)
 STRATEGY_NAMES = {"object": "Object-centric", "grid": "Sliding window", "random": "Random"}
 
 

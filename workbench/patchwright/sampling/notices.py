@@ -6,10 +6,8 @@ import numpy as np
 
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.resolution import automatic_pixel_size
-from patchwright.sampling.spec import BACKGROUND_PATCH, TEST, TRAIN, VAL
+from patchwright.sampling.spec import BACKGROUND_PATCH, SPLIT_WORDS, TEST, TRAIN, VAL
 from patchwright.wording import counted, length, listed
-
-_TITLES = ("training", "validation", "test")
 
 
 def plan_notices(plan: PatchPlan) -> list[str]:
@@ -32,7 +30,7 @@ def _split(plan: PatchPlan) -> Iterator[str]:
             else "too little labelled ground is held out. Label more or use smaller patches"
             + ("" if len(layout.provisional) else ", then remake the split")
         )
-        yield f"There is no {' or '.join(_TITLES[split] for split in absent)} ground{effect}: {cause}."
+        yield f"There is no {' or '.join(SPLIT_WORDS[split] for split in absent)} ground{effect}: {cause}."
     if project.has_complete_areas:
         on_imagery = np.zeros(len(project.labels), bool)
         for labels in layout.placed:
@@ -44,7 +42,7 @@ def _split(plan: PatchPlan) -> Iterator[str]:
     for split in (TRAIN, VAL, TEST):
         lacking = [one.name for one in project.classes if counts[:, one.value].any() and not counts[split, one.value]]
         if lacking and (split == TRAIN or split in layout.ground_split):
-            yield f"The {_TITLES[split]} split has no object of class {listed(lacking)}."
+            yield f"The {SPLIT_WORDS[split]} split has no object of class {listed(lacking)}."
 
 
 def _background(plan: PatchPlan) -> Iterator[str]:

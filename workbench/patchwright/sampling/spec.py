@@ -8,6 +8,8 @@ from pydantic import Field, ValidationInfo, field_validator
 from patchwright.spec import Spec
 
 SPLITS = ("train", "val", "test")
+#: The same in words.
+SPLIT_WORDS = ("training", "validation", "test")
 TRAIN, VAL, TEST = range(3)
 KINDS = ("object", "background", "grid", "random")
 OBJECT, BACKGROUND_PATCH, GRID, RANDOM = range(4)
