@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from patchwright.progress import Cancel, Exported, Failed, OnEvent, Started, Trained
-from patchwright_services.worker import Request, TrainRequest, work
+from patchwright_services.worker import Request, TrainRequest, log_tail, work
 
 #: How long a job gets to wind down after a stop. Its best model is on disk by then in any case.
 _GRACE_S = 20.0
@@ -51,7 +51,7 @@ def run_job(request: Request, *, on_event: OnEvent, cancel: Cancel) -> None:
         if outcome is None and asked_at is not None:
             outcome = Failed("Stopped.", cancelled=True)
         elif outcome is None:
-            tail = "\n".join(log.read_text("utf-8", "replace").splitlines()[-12:])
+            tail = log_tail(log, lines=12)
             hint = tail or "The system may have run out of memory: try a smaller batch or patch size."
             outcome = Failed(f"The job ended unexpectedly with exit code {child.exitcode}.\n{hint}")
     on_event(outcome)

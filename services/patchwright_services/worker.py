@@ -4,11 +4,14 @@ import faulthandler
 import os
 import signal
 import sys
+import threading
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
+
+from tqdm import tqdm
 
 import patchwright as pw
 from patchwright.progress import Cancel, Event, Failed, OnEvent, Progress
@@ -54,18 +57,30 @@ def work(request: Request, parent: Connection, log: Path) -> None:
         with suppress(OSError):
             parent.send(event)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is the parent's to answer.
+    leave_terminal(log)
     if sys.platform != "win32":
         os.nice(5)  # The map comes first when they compete for a core.
-    with log.open("a", encoding="utf-8", buffering=1) as file:
+    try:
+        send(Progress("Planning"))
+        request.run(pw.plan_patches(pw.Project(request.project), request.settings.sampling), send, cancel)
+    except pw.PatchwrightError as error:
+        send(Failed(str(error), cancelled=isinstance(error, pw.Cancelled)))
+    except Exception:
+        with log.open("a", encoding="utf-8") as file:
+            traceback.print_exc(file=file)
+        sys.exit(1)
+
+
+def leave_terminal(log: Path) -> None:
+    """Send a child's output and crashes to its log, and leave Ctrl+C for the parent to answer."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with log.open("ab") as file:
         for stream in (1, 2):
             os.dup2(file.fileno(), stream)
-        faulthandler.enable(2)
-        try:
-            send(Progress("Planning"))
-            request.run(pw.plan_patches(pw.Project(request.project), request.settings.sampling), send, cancel)
-        except pw.PatchwrightError as error:
-            send(Failed(str(error), cancelled=isinstance(error, pw.Cancelled)))
-        except Exception:
-            traceback.print_exc(file=file)
-            sys.exit(1)
+    faulthandler.enable(2)
+    # Downloads draw progress bars. Their usual lock outlives a killed child, and Python then warns in the terminal.
+    tqdm.set_lock(threading.RLock())
+
+
+def log_tail(log: Path, *, lines: int) -> str:
+    return "\n".join(log.read_text("utf-8", "replace").splitlines()[-lines:])

@@ -1,0 +1,144 @@
+"""SAM 2.1, which turns clicks and boxes on a picture into masks (Ravi et al. 2024, arXiv:2408.00714)."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+import torch
+from affine import Affine
+from huggingface_hub import hf_hub_download
+from transformers import Sam2Model
+
+from patchwright.arrays import Bools, Floats, Image
+from patchwright.errors import PatchwrightError
+from patchwright.geometry import apply, parts_of
+from patchwright.labels.squaring import squared
+from patchwright.labels.tracing import simplified, traced
+from patchwright.learning.device import choose_hardware
+
+_FILES = ("config.json", "model.safetensors")
+_MEAN, _STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
+#: The logit of a pixel that is surely no part of the object.
+_NOT_OBJECT = -8.0
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """An encoded picture: 8 to 16 MB on the model's device."""
+
+    features: list[torch.Tensor]
+    #: On the grid of the logits.
+    valid: Bools
+
+
+class Assistant:
+    """The model, from a hub name or a folder. It belongs to one thread.
+
+    `meanwhile` is called between the encoder's layers, and may call `outline`: a prompt then waits for one layer and
+    not for the whole picture, and the two never compete for cores.
+    """
+
+    def __init__(self, model: str, *, meanwhile: Callable[[], None] = lambda: None) -> None:
+        self._hardware = choose_hardware("auto")
+        self._network = _load(model).to(self._hardware.device)
+        self._side_px: int = self._network.config.prompt_encoder_config.image_size
+        # Half precision would round a position to the nearest few pixels.
+        in_full = torch.autocast(self._hardware.device.type, enabled=False)
+        for positions in (self._network.shared_image_embedding, self._network.prompt_encoder.shared_embedding):
+            positions.forward = in_full(positions.forward)
+        for layer in self._network.vision_encoder.modules():
+            layer.register_forward_pre_hook(lambda *_: meanwhile())
+
+    def encode(self, rgba: Image) -> Embedding:
+        """Takes (height, width, 4) uint8, transparent on nodata."""
+        colours = cv2.resize(rgba[..., :3], (self._side_px,) * 2, interpolation=cv2.INTER_CUBIC)
+        pixels = self._tensor((colours - _MEAN) / _STD).permute(2, 0, 1)[None]
+        with torch.inference_mode(), self._hardware.autocast():
+            features = self._network.get_image_embeddings(pixels)
+        alpha = cv2.resize(rgba[..., 3], tuple(features[0].shape[-2:]), interpolation=cv2.INTER_AREA)
+        return Embedding(features, alpha > 127)
+
+    def outline(self, embedding: Embedding, inside: Floats, outside: Floats, box: Floats, *, square: bool) -> Any:
+        """The object's polygon, which may be empty.
+
+        Clicks are (n, 2) and the box is (2, 2) corners or (0, 2), all as shares of the picture's width and height.
+        """
+        masks, scores = self._decode(embedding, inside, outside, box, several=len(inside) == 1 and not len(box))
+        logits = np.where(embedding.valid, masks[scores.argmax()], _NOT_OBJECT)
+        shape = max(parts_of(traced(logits, least_area_px=4)), key=shapely.area, default=shapely.Polygon())
+        return apply(Affine.scale(1 / len(logits)), (squared if square else simplified)(shape, 1))
+
+    def _decode(
+        self, embedding: Embedding, inside: Floats, outside: Floats, box: Floats, *, several: bool
+    ) -> tuple[Floats, Floats]:
+        clicks, corners = (self._tensor(xy * self._side_px - 0.5) for xy in (np.vstack([inside, outside]), box))
+        labels = self._tensor(np.arange(len(clicks)) < len(inside)).int()
+        with torch.inference_mode(), self._hardware.autocast():
+            result = self._network(
+                image_embeddings=embedding.features,
+                input_points=clicks[None, None] if len(clicks) else None,
+                input_labels=labels[None, None] if len(clicks) else None,
+                input_boxes=corners.reshape(1, 1, 4) if len(box) else None,
+                multimask_output=several,
+            )
+        return result.pred_masks[0, 0].float().cpu().numpy(), result.iou_scores[0, 0].float().cpu().numpy()
+
+    def _tensor(self, values: Floats | Bools) -> torch.Tensor:
+        return torch.as_tensor(values, dtype=torch.float32, device=self._hardware.device)
+
+
+def _load(model: str) -> Any:
+    is_hub_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) and not Path(model).exists()
+    folder = _fetch(model) if is_hub_name else Path(model)
+    try:
+        if missing := [name for name in _FILES if not (folder / name).is_file()]:
+            raise ValueError(f"it lacks {' and '.join(missing)}")
+        if (kind := json.loads((folder / _FILES[0]).read_bytes()).get("model_type")) not in ("sam2", "sam2_video"):
+            raise ValueError(f"its model type is {kind}")
+        network, report = Sam2Model.from_pretrained(
+            folder,
+            local_files_only=True,
+            use_safetensors=True,
+            attn_implementation="sdpa",  # The folder's own choice could name code on the hub.
+            dtype=torch.float32,
+            output_loading_info=True,
+        )
+        if report["missing_keys"]:
+            raise ValueError("some of its weights are missing")
+    except Exception as error:  # transformers raises types of its own, which change between releases.
+        cause = f"cannot be loaded as a SAM 2 model ({_gist(error)})"
+        source = model if is_hub_name else "facebook/sam2.1-hiera-tiny"
+        raise PatchwrightError(folder, cause, f"Download {_by_hand(source)}") from error
+    return network
+
+
+def _fetch(name: str) -> Path:
+    """The model's folder in the hub's cache. The network is asked only for files that are not there."""
+    for offline in (True, False):
+        try:
+            paths = [hf_hub_download(name, file, local_files_only=offline) for file in _FILES]
+        except Exception as error:
+            failure = error
+        else:
+            return Path(paths[-1]).parent
+    raise PatchwrightError(
+        f"Outlining model {name}",
+        f"is not on this computer and could not be downloaded ({_gist(failure.__cause__ or failure)})",
+        f"Connect to huggingface.co once, after which it is cached. Or, elsewhere, download {_by_hand(name)}",
+    ) from failure
+
+
+def _by_hand(name: str) -> str:
+    return (
+        f"{' and '.join(_FILES)} from https://huggingface.co/{name} into a folder, and choose it as the model folder."
+    )
+
+
+def _gist(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
