@@ -9,8 +9,9 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from patchwright.arrays import Floats, Image
+from patchwright.arrays import Image
 from patchwright.errors import PatchwrightError
+from patchwright.learning.candidates import Hints
 from patchwright_services.worker import leave_terminal, log_tail
 
 if TYPE_CHECKING:
@@ -26,12 +27,10 @@ class Encode:
 
 @dataclass(frozen=True)
 class Decode:
-    """Answered with a polygon. Positions both ways are shares of the picture's side."""
+    """Answered with a shape, in shares of the picture's side."""
 
     slot: int
-    inside: Floats
-    outside: Floats
-    box: Floats
+    hints: Hints
     squared: bool
 
 
@@ -98,9 +97,7 @@ def _serve(model: str, pictures: Connection, prompts: Connection, log: Path) -> 
     def answer_prompts() -> None:
         while assistant and prompts.poll():
             asked: Decode = prompts.recv()
-            prompts.send(
-                assistant.outline(embeddings[asked.slot], asked.inside, asked.outside, asked.box, square=asked.squared)
-            )
+            prompts.send(assistant.outline(embeddings[asked.slot], asked.hints, square=asked.squared))
 
     while True:
         if pictures in wait([pictures, prompts]):

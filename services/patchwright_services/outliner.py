@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import shapely
 
+from patchwright.arrays import Floats
 from patchwright.errors import Cancelled, PatchwrightError
-from patchwright.geometry import apply, apply_points, repaired
+from patchwright.geometry import apply, apply_points, parts_of, repaired
 from patchwright.imagery.display import Stretch
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
+from patchwright.learning.candidates import Hints
 from patchwright_services.frames import Frame, frame_around, on_scene, render_frame
 from patchwright_services.outline_worker import Decode, Encode, OutlineWorker
 from patchwright_services.tiles import Box
@@ -76,10 +78,10 @@ class Outliner:
             # A drag may leave the view, and a pan may leave earlier clicks behind.
             seen = np.vstack([inside, outside, corners, np.reshape(on_scene(scene, sight.view) or (), (-1, 2))])
             worker, frame, slot = self._encoded(sight, shapely.multipoints(seen).bounds)
-            inside, outside, corners = (apply_points(~frame.to_scene, xy) for xy in (inside, outside, corners))
-            found = worker.ask(Decode(slot, inside, outside, corners, squared))
-            clipped = repaired(shapely.intersection(repaired(apply(frame.to_scene, found)), scene.outline))
-            return max(shapely.get_parts(clipped), key=shapely.area, default=shapely.Polygon())
+            hints = Hints(*(apply_points(~frame.to_scene, xy) for xy in (inside, outside, corners)))
+            found = worker.ask(Decode(slot, hints, squared))
+            clipped = shapely.intersection(repaired(apply(frame.to_scene, found)), scene.outline)
+            return max(parts_of(clipped), key=shapely.area, default=shapely.Polygon())
 
     def close(self) -> None:
         """End the child for good. Waiting and later calls raise `Cancelled`."""
@@ -137,5 +139,5 @@ class Outliner:
             return self._worker
 
 
-def _clicks_on(scene: Scene, clicks: tuple[tuple[float, float], ...]) -> Any:
+def _clicks_on(scene: Scene, clicks: tuple[tuple[float, float], ...]) -> Floats:
     return np.reshape([(x, y) for x, y in clicks if 0 <= x <= scene.width and 0 <= y <= scene.height], (-1, 2))

@@ -1,6 +1,5 @@
-"""From a grid of scores to clean polygons with few vertices."""
+"""From a grid of scores to polygons that follow it closely."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import shapely
 from skimage.measure import find_contours
 
 from patchwright.arrays import Floats
-from patchwright.geometry import parts_of, repaired
+from patchwright.geometry import repaired
 
 
 def traced(scores: Floats, *, least_area_px: float = 0) -> Any:
@@ -30,19 +29,3 @@ def traced(scores: Floats, *, least_area_px: float = 0) -> Any:
     rings = [shapely.Polygon(ring[:, ::-1] + corner) for ring in find_contours(closed, 0) if len(ring) > 3]
     kept = [ring.exterior for ring in rings if ring.area >= least_area_px]
     return repaired(shapely.build_area(shapely.MultiLineString(kept))) if kept else shapely.Polygon()
-
-
-def redrawn(shape: Any, redraw: Callable[[Floats], Floats]) -> Any:
-    """A valid shape whose every ring is `redraw` of its (n, 2) corners. A ring that would collapse stays as it is."""
-
-    def ring(old: Any) -> Floats:
-        corners = shapely.get_coordinates(old)[:-1]
-        new = redraw(corners)
-        return new if len(new) >= 3 else corners
-
-    parts = [shapely.Polygon(ring(part.exterior), [ring(hole) for hole in part.interiors]) for part in parts_of(shape)]
-    return repaired(shapely.MultiPolygon(parts)) if parts else shapely.Polygon()
-
-
-def simplified(shape: Any, tolerance: float) -> Any:
-    return shapely.simplify(shape, tolerance)

@@ -9,23 +9,21 @@ from typing import Any
 
 import cv2
 import numpy as np
-import shapely
 import torch
-from affine import Affine
 from huggingface_hub import hf_hub_download
 from transformers import Sam2Model
 
 from patchwright.arrays import Bools, Floats, Image
 from patchwright.errors import PatchwrightError
-from patchwright.geometry import apply, parts_of
-from patchwright.labels.squaring import squared
-from patchwright.labels.tracing import simplified, traced
+from patchwright.learning.candidates import Hints, chosen_outline
 from patchwright.learning.device import choose_hardware
 
 _FILES = ("config.json", "model.safetensors")
 _MEAN, _STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 #: The logit of a pixel that is surely no part of the object.
 _NOT_OBJECT = -8.0
+#: People leave room around an object and SAM fills its box, so each side moves in by this share of the box.
+_BOX_INSET = 0.03
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,8 @@ class Assistant:
         in_full = torch.autocast(self._hardware.device.type, enabled=False)
         for positions in (self._network.shared_image_embedding, self._network.prompt_encoder.shared_embedding):
             positions.forward = in_full(positions.forward)
+        # One pass makes four masks, of which transformers gives out one or three. This is where it would pick the one.
+        self._network.mask_decoder._dynamic_multimask_via_stability = lambda masks, scores: (masks, scores)
         for layer in self._network.vision_encoder.modules():
             layer.register_forward_pre_hook(lambda *_: meanwhile())
 
@@ -64,30 +64,22 @@ class Assistant:
         alpha = cv2.resize(rgba[..., 3], tuple(features[0].shape[-2:]), interpolation=cv2.INTER_AREA)
         return Embedding(features, alpha > 127)
 
-    def outline(self, embedding: Embedding, inside: Floats, outside: Floats, box: Floats, *, square: bool) -> Any:
-        """The object's polygon, which may be empty.
-
-        Clicks are (n, 2) and the box is (2, 2) corners or (0, 2), all as shares of the picture's width and height.
-        """
-        masks, scores = self._decode(embedding, inside, outside, box, several=len(inside) == 1 and not len(box))
-        logits = np.where(embedding.valid, masks[scores.argmax()], _NOT_OBJECT)
-        shape = max(parts_of(traced(logits, least_area_px=4)), key=shapely.area, default=shapely.Polygon())
-        return apply(Affine.scale(1 / len(logits)), (squared if square else simplified)(shape, 1))
-
-    def _decode(
-        self, embedding: Embedding, inside: Floats, outside: Floats, box: Floats, *, several: bool
-    ) -> tuple[Floats, Floats]:
-        clicks, corners = (self._tensor(xy * self._side_px - 0.5) for xy in (np.vstack([inside, outside]), box))
-        labels = self._tensor(np.arange(len(clicks)) < len(inside)).int()
+    def outline(self, embedding: Embedding, hints: Hints, *, square: bool) -> Any:
+        """The object's shape in shares of the picture's width and height. It may be empty."""
+        clicks = np.vstack([hints.inside, hints.outside])
+        box = hints.box + (hints.box[::-1] - hints.box) * _BOX_INSET
+        points, corners = (self._tensor(xy * self._side_px - 0.5) for xy in (clicks, box))
+        labels = self._tensor(np.arange(len(clicks)) < len(hints.inside)).int()
         with torch.inference_mode(), self._hardware.autocast():
             result = self._network(
                 image_embeddings=embedding.features,
-                input_points=clicks[None, None] if len(clicks) else None,
+                input_points=points[None, None] if len(clicks) else None,
                 input_labels=labels[None, None] if len(clicks) else None,
                 input_boxes=corners.reshape(1, 1, 4) if len(box) else None,
-                multimask_output=several,
+                multimask_output=False,
             )
-        return result.pred_masks[0, 0].float().cpu().numpy(), result.iou_scores[0, 0].float().cpu().numpy()
+        masks, scores = (found[0, 0].float().cpu().numpy() for found in (result.pred_masks, result.iou_scores))
+        return chosen_outline(np.where(embedding.valid, masks, _NOT_OBJECT), scores, hints, square=square)
 
     def _tensor(self, values: Floats | Bools) -> torch.Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self._hardware.device)
