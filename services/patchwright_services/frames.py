@@ -8,6 +8,7 @@ import numpy as np
 from affine import Affine
 
 from patchwright.arrays import Image
+from patchwright.geometry import TOLERANCE_PX
 from patchwright.imagery.display import Stretch
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
@@ -40,7 +41,7 @@ class Frame:
         """Whether this can stand in for the frame that was made for `ground`."""
         return (
             (self.scene, self.stretch) == (wanted.scene, wanted.stretch)
-            and all(self.box[n] <= ground[n] and ground[n + 2] <= self.box[n + 2] for n in (0, 1))
+            and all(max(self.box[n] - ground[n], ground[n + 2] - self.box[n + 2]) <= TOLERANCE_PX for n in (0, 1))
             and self.to_scene.a <= wanted.to_scene.a * _MOST_COARSER
         )
 
@@ -56,7 +57,7 @@ def frame_around(scene: Scene, stretch: Stretch, ground: Box) -> Frame:
     pixel_m, size = np.array(scene.pixel_extent_m), np.array([scene.width, scene.height])
     low, high = np.reshape(ground, (2, 2))
     side_m = max(((high - low) * pixel_m).max() * _MARGIN, _LEAST_SIDE_PX * scene.pixel_size_m)
-    sides = np.ceil(min(side_m, (size * pixel_m).max()) / pixel_m - 1e-6)
+    sides = min(side_m, (size * pixel_m).max()) / pixel_m
     corner = np.clip((low + high - sides) / 2, 0, np.maximum(size - sides, 0))
     left, top, right, bottom = np.concatenate([corner, corner + sides]).tolist()
     return Frame(scene, stretch, (left, top, right, bottom))

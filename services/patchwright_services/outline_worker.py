@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import tempfile
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -11,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 from patchwright.arrays import Image
 from patchwright.errors import PatchwrightError
+from patchwright.learning.assist_files import model_folder
 from patchwright.learning.candidates import Hints
 from patchwright_services.worker import leave_terminal, log_tail
 
 if TYPE_CHECKING:
-    from patchwright.learning.assist import Embedding
+    from patchwright.learning.assist import Assistant, Embedding
 
 
 @dataclass(frozen=True)
@@ -89,8 +91,6 @@ class OutlineWorker:
 def _serve(model: str, pictures: Connection, prompts: Connection, log: Path) -> None:
     leave_terminal(log)
     threading.Thread(target=_end_with_parent, args=(log,), daemon=True).start()
-    from patchwright.learning.assist import Assistant
-
     assistant: Assistant | None = None
     embeddings: dict[int, Embedding] = {}
 
@@ -103,13 +103,20 @@ def _serve(model: str, pictures: Connection, prompts: Connection, log: Path) -> 
         if pictures in wait([pictures, prompts]):
             asked: Encode = pictures.recv()
             try:
-                assistant = assistant or Assistant(model, meanwhile=answer_prompts)
+                assistant = assistant or _loaded(model, answer_prompts)
             except PatchwrightError as error:
                 pictures.send(error)
                 continue
             embeddings[asked.slot] = assistant.encode(asked.rgba)
             pictures.send(None)
         answer_prompts()
+
+
+def _loaded(model: str, meanwhile: Callable[[], None]) -> "Assistant":
+    folder = model_folder(model)
+    from patchwright.learning.assist import Assistant
+
+    return Assistant(folder, meanwhile=meanwhile)
 
 
 def _end_with_parent(log: Path) -> None:

@@ -15,14 +15,16 @@ from patchwright.geometry import apply, apply_points, parts_of, repaired
 from patchwright.imagery.display import Stretch
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
+from patchwright.learning.assist_files import DEFAULT_MODEL as DEFAULT_MODEL
 from patchwright.learning.candidates import Hints
 from patchwright_services.frames import Frame, frame_around, on_scene, render_frame
 from patchwright_services.outline_worker import Decode, Encode, OutlineWorker
 from patchwright_services.tiles import Box
 
-DEFAULT_MODEL = "facebook/sam2.1-hiera-tiny"
 #: Embeddings kept, of 8 to 16 MB each.
 _MOST_FRAMES = 12
+#: The ground that is encoded around a click outside the view, as a share of the view's size.
+_ROOM = 0.3
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,9 @@ class Outliner:
             corners = np.reshape(box or (), (-1, 2))
             if not len(inside) and not box:
                 return shapely.Polygon()
-            # A drag may leave the view, and a pan may leave earlier clicks behind.
-            seen = np.vstack([inside, outside, corners, np.reshape(on_scene(scene, sight.view) or (), (-1, 2))])
-            worker, frame, slot = self._encoded(sight, shapely.multipoints(seen).bounds)
+            marks = np.vstack([inside, outside, corners])
+            cached = self._find(sight, _ground(sight, marks, room=0))
+            worker, frame, slot = cached or self._encoded(sight, _ground(sight, marks, room=_ROOM))
             hints = Hints(*(apply_points(~frame.to_scene, xy) for xy in (inside, outside, corners)))
             found = worker.ask(Decode(slot, hints, squared))
             clipped = shapely.intersection(repaired(apply(frame.to_scene, found)), scene.outline)
@@ -141,3 +143,13 @@ class Outliner:
 
 def _clicks_on(scene: Scene, clicks: tuple[tuple[float, float], ...]) -> Floats:
     return np.reshape([(x, y) for x, y in clicks if 0 <= x <= scene.width and 0 <= y <= scene.height], (-1, 2))
+
+
+def _ground(sight: Sight, marks: Floats, *, room: float) -> Box:
+    """The view, widened to hold (n, 2) marks on the scene: a drag may leave it, and a pan may leave clicks behind."""
+    low, high = np.reshape(sight.view, (2, 2))
+    unseen, reach = marks[((marks < low) | (marks > high)).any(axis=1)], room * (high - low)
+    view = np.reshape(on_scene(sight.scene, sight.view) or (), (-1, 2))
+    held = np.vstack([view, marks, unseen - reach, unseen + reach]).clip(0, (sight.scene.width, sight.scene.height))
+    left, top, right, bottom = shapely.multipoints(held).bounds
+    return left, top, right, bottom

@@ -96,8 +96,10 @@ def _joined(runs: list[Floats], tolerance: float) -> list[Floats]:
     index = 0
     while index < len(runs) and len(runs) > 4:
         both = np.vstack([runs[index - 1], runs[index][1:]])
-        side = _fitted(both)
-        if np.abs(((both @ [1, 1j] - side.start) * side.heading.conjugate()).imag).max() <= tolerance:
+        side, points = _fitted(both), both @ [1, 1j]
+        off_line = np.abs(((points - side.start) * side.heading.conjugate()).imag)
+        in_corner = np.abs(points[:, None] - points[[0, -1]]).min(axis=1) < tolerance
+        if (off_line <= np.where(in_corner, _REACH, 1) * tolerance).all():
             runs[index - 1] = both
             del runs[index]
         else:

@@ -1,7 +1,5 @@
 """SAM 2.1, which turns clicks and boxes on a picture into masks (Ravi et al. 2024, arXiv:2408.00714)."""
 
-import json
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,15 +8,13 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
 from transformers import Sam2Model
 
 from patchwright.arrays import Bools, Floats, Image
-from patchwright.errors import PatchwrightError
+from patchwright.learning.assist_files import unusable
 from patchwright.learning.candidates import Hints, chosen_outline
 from patchwright.learning.device import choose_hardware
 
-_FILES = ("config.json", "model.safetensors")
 _MEAN, _STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 #: The logit of a pixel that is surely no part of the object.
 _NOT_OBJECT = -8.0
@@ -36,15 +32,15 @@ class Embedding:
 
 
 class Assistant:
-    """The model, from a hub name or a folder. It belongs to one thread.
+    """The model in a folder (see `model_folder`). It belongs to one thread.
 
     `meanwhile` is called between the encoder's layers, and may call `outline`: a prompt then waits for one layer and
     not for the whole picture, and the two never compete for cores.
     """
 
-    def __init__(self, model: str, *, meanwhile: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, folder: Path, *, meanwhile: Callable[[], None]) -> None:
         self._hardware = choose_hardware("auto")
-        self._network = _load(model).to(self._hardware.device)
+        self._network = _load(folder).to(self._hardware.device)
         self._side_px: int = self._network.config.prompt_encoder_config.image_size
         # Half precision would round a position to the nearest few pixels.
         in_full = torch.autocast(self._hardware.device.type, enabled=False)
@@ -85,14 +81,9 @@ class Assistant:
         return torch.as_tensor(values, dtype=torch.float32, device=self._hardware.device)
 
 
-def _load(model: str) -> Any:
-    is_hub_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) and not Path(model).exists()
-    folder = _fetch(model) if is_hub_name else Path(model)
+def _load(folder: Path) -> Any:
+    """Runs no code from the folder."""
     try:
-        if missing := [name for name in _FILES if not (folder / name).is_file()]:
-            raise ValueError(f"it lacks {' and '.join(missing)}")
-        if (kind := json.loads((folder / _FILES[0]).read_bytes()).get("model_type")) not in ("sam2", "sam2_video"):
-            raise ValueError(f"its model type is {kind}")
         network, report = Sam2Model.from_pretrained(
             folder,
             local_files_only=True,
@@ -104,33 +95,5 @@ def _load(model: str) -> Any:
         if report["missing_keys"]:
             raise ValueError("some of its weights are missing")
     except Exception as error:  # transformers raises types of its own, which change between releases.
-        cause = f"cannot be loaded as a SAM 2 model ({_gist(error)})"
-        source = model if is_hub_name else "facebook/sam2.1-hiera-tiny"
-        raise PatchwrightError(folder, cause, f"Download {_by_hand(source)}") from error
+        raise unusable(folder, error) from error
     return network
-
-
-def _fetch(name: str) -> Path:
-    """The model's folder in the hub's cache. The network is asked only for files that are not there."""
-    for offline in (True, False):
-        try:
-            paths = [hf_hub_download(name, file, local_files_only=offline) for file in _FILES]
-        except Exception as error:
-            failure = error
-        else:
-            return Path(paths[-1]).parent
-    raise PatchwrightError(
-        f"Outlining model {name}",
-        f"is not on this computer and could not be downloaded ({_gist(failure.__cause__ or failure)})",
-        f"Connect to huggingface.co once, after which it is cached. Or, elsewhere, download {_by_hand(name)}",
-    ) from failure
-
-
-def _by_hand(name: str) -> str:
-    return (
-        f"{' and '.join(_FILES)} from https://huggingface.co/{name} into a folder, and choose it as the model folder."
-    )
-
-
-def _gist(error: BaseException) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
