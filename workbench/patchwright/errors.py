@@ -25,6 +25,13 @@ class Cancelled(PatchwrightError):
         super().__init__(subject, "cancelled", "Nothing was changed.")
 
 
+class Damaged(PatchwrightError):
+    """One of a project's own files is missing or unreadable, which a backup can mend."""
+
+    def __init__(self, subject: str | PathLike[str], cause: str) -> None:
+        super().__init__(subject, cause, "Restore it from a backup, in the window or with 'patchwright restore'.")
+
+
 @contextmanager
 def writing(path: str | PathLike[str]) -> Iterator[None]:
     """Report a failure of the file system as an error about `path`."""

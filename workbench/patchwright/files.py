@@ -29,7 +29,7 @@ def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
     found: list[Path] = []
     for root, folders, names in os.walk(folder):
         if PROJECT_FILE in names:
-            folders[:] = [name for name in folders if name != "runs"]
+            folders[:] = [name for name in folders if name not in ("runs", "backups")]
             names = [name for name in names if name not in (PROJECT_FILE, "labels.gpkg")]
         if MANIFEST_FILE in names and DATASET_FILE in names:
             folders.clear()

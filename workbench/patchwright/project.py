@@ -2,15 +2,15 @@
 
 import copy
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import shapely
 
-from patchwright.arrays import MAX_CLASS_VALUE
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
 from patchwright.files import (
@@ -25,17 +25,22 @@ from patchwright.files import (
 )
 from patchwright.geometry import WGS84, crs_name, repaired, same_crs
 from patchwright.imagery.adding import check_scenes, label_crs
+from patchwright.imagery.relink import find_moved, missing_scenes
 from patchwright.imagery.scene import Scene
 from patchwright.labels.adding import VectorOptions, read_on_scenes, repeated
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, assign_classes
-from patchwright.labels.store import CLASSES, COMPLETE, LABELS, SPLITS_LAYER, STORE_FILE, create_store, transaction
+from patchwright.labels.content import SOURCES, Content, Edit
+from patchwright.labels.ledger import Ledger
+from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, create_store, transaction
 from patchwright.labels.table import LabelClass, LabelTable
 from patchwright.learning.spec import TrainSpec
 from patchwright.progress import Cancel, Notice, OnEvent, ignore, never
-from patchwright.project_file import ProjectFile, Settings, read_project_file, write_project_file
+from patchwright.project_file import FORMAT_VERSION, ProjectFile, Settings, read_project_file, write_project_file
 from patchwright.sampling.spec import SamplingSpec
+from patchwright.view_spec import ViewSpec
 from patchwright.wording import counted, listed
 
+T = TypeVar("T")
 PROJECT_ENTRIES = (PROJECT_FILE, STORE_FILE, "runs")
 
 
@@ -61,20 +66,24 @@ class Project:
     folder: Path
     scenes: tuple[Scene, ...]
     settings: Settings
+    view: ViewSpec
     generated: bool
-    #: Of the labels and of every other stored shape.
-    crs: str
-    classes: tuple[LabelClass, ...]
-    labels: LabelTable
-    #: The union of the areas marked as fully labelled; it may be empty.
-    complete: Any
+    #: The window sets this, and has a thread of its own call `ledger.sync`.
+    saves_later = False
+    _frozen: Content | None = None
 
     def __init__(self, folder: PathName) -> None:
-        """Open a project by its folder or its `project.json`."""
+        """Open a project by its folder or its `project.json`. One of an older format is upgraded, if it is writable."""
         path = absolute(folder)
         self.folder = path.parent if path.name == PROJECT_FILE else path
-        self._adopt(read_project_file(self.folder))
-        self._load_labels()
+        contents = read_project_file(self.folder)
+        self._adopt(contents)
+        with transaction(self.store_path) as store:
+            current = store.is_current
+        if not current or contents.format_version < FORMAT_VERSION:
+            with suppress(PatchwrightError), transaction(self.store_path, write=True, wait_s=1):
+                self._rewrite()
+        self.ledger = Ledger(self.store_path)
 
     @classmethod
     def create(
@@ -130,11 +139,41 @@ class Project:
         return self.folder / STORE_FILE
 
     @property
+    def content(self) -> Content:
+        """Classes, labels and complete areas."""
+        return self._frozen or self.ledger.content
+
+    @property
+    def crs(self) -> str:
+        """Of the labels and of every other stored shape."""
+        return self.content.crs
+
+    @property
+    def classes(self) -> tuple[LabelClass, ...]:
+        return self.content.classes
+
+    @property
+    def labels(self) -> LabelTable:
+        return self.content.labels.table
+
+    @property
+    def complete(self) -> Any:
+        """The union of the areas marked as fully labelled; it may be empty."""
+        return self.content.areas.union
+
+    @property
     def has_complete_areas(self) -> bool:
         return not self.complete.is_empty
 
     def snapshot(self) -> Self:
-        return copy.copy(self)
+        frozen = copy.copy(self)
+        frozen._frozen = self.content
+        return frozen
+
+    def reload(self) -> None:
+        """Take in what other programs have stored."""
+        self._adopt(read_project_file(self.folder))
+        self._catch_up()
 
     def require_scenes(self) -> None:
         if not self.scenes:
@@ -169,6 +208,7 @@ class Project:
 
     def _adopt(self, contents: ProjectFile) -> None:
         self.scenes, self.settings, self.generated = contents.scenes, contents.settings, contents.generated
+        self.view = contents.view
 
     def _rewrite(self, **changes: Any) -> None:
         """Change some entries of `project.json`, keeping what another program has written to the others."""
@@ -193,8 +233,10 @@ class Project:
             scenes = (*known, *new)
             crs = label_crs(scenes, self.crs if known or len(self.labels) else new[0].crs)
             if not same_crs(crs, self.crs):
+                self.ledger.sync()
                 create_store(self.store_path, crs)
-                self._load_labels()
+                self.ledger.sync()
+                self._frozen = None
             self._rewrite(scenes=scenes)
         return Account(len(new), "scene", tuple(notes))
 
@@ -202,39 +244,67 @@ class Project:
         """Drop the reference to an image. The file and the labels on it stay."""
         self._rewrite(scenes=tuple(s for s in read_project_file(self.folder).scenes if s.path != absolute(path)))
 
+    def relink_scenes(self, place: PathName, *, on_event: OnEvent = ignore, cancel: Cancel = never) -> str:
+        """Look for missing scenes in a folder, or at and around one of their files, and say what came of it."""
+        scenes = read_project_file(self.folder).scenes
+        missing = missing_scenes(scenes)
+        if not missing:
+            return "No scene is missing."
+        found = find_moved(scenes, absolute(place), on_event=on_event, cancel=cancel)
+        left = listed(scene.path.name for scene in missing if scene.path not in found)
+        if not found:
+            raise PatchwrightError(
+                absolute(place),
+                f"has no file with the size, position and data type of {left}",
+                "Choose the folder that the imagery has moved to, or a file itself if it has a new name.",
+            )
+        self._rewrite(scenes=tuple(found.get(scene.path, scene) for scene in scenes))
+        return f"Relinked {counted(len(found), 'scene')}." + (f" Still missing: {left}." if left else "")
+
     def save_settings(
         self,
         *,
         sampling: SamplingSpec | None = None,
         augment: AugmentSpec | None = None,
         training: TrainSpec | None = None,
+        view: ViewSpec | None = None,
     ) -> None:
         """Make these the project's own settings. New split shares discard the stored split."""
-        old = read_project_file(self.folder).settings
+        stored = read_project_file(self.folder)
+        old = stored.settings
         if sampling and sampling.split != old.sampling.split:
             self.clear_split()
-        self._rewrite(settings=Settings(sampling or old.sampling, augment or old.augment, training or old.training))
+        settings = Settings(sampling or old.sampling, augment or old.augment, training or old.training)
+        self._rewrite(settings=settings, view=view or stored.view)
 
     def mark_generated(self) -> None:
         self._rewrite(generated=True)
 
     # Labels
 
-    def _load_labels(self) -> None:
-        with transaction(self.store_path) as store:
-            crs, classes = store.crs(), store.classes()
-            ids, values, shapes = store.read(LABELS)
-        known = {one.value for one in classes if 1 <= one.value <= MAX_CLASS_VALUE}
-        if not known.issuperset(values):
-            stray = next(fid for fid, value in zip(ids, values, strict=True) if value not in known)
-            raise PatchwrightError(
-                self.store_path,
-                f"the label with fid {stray} has a class that is not in the table 'classes'",
-                f"In a GIS, set its field 'class' to one of {sorted(known)}.",
-            )
-        labels = LabelTable(ids, np.array(values, np.int64), shapes)
-        self.crs, self.classes, self.labels = crs, classes, labels[~shapely.is_empty(shapes)]
-        self._load_complete()
+    def _record(self, act: Callable[[], T]) -> T:
+        self._frozen = None
+        if self.saves_later:
+            return act()
+        with self.ledger.storing():
+            result = act()
+        if (augment := self.settings.augment.among([one.value for one in self.classes])) != self.settings.augment:
+            self.save_settings(augment=augment)
+        return result
+
+    def _catch_up(self) -> None:
+        self._record(lambda: None)
+
+    def apply(self, edit: Edit) -> Edit:
+        """Make an edit from `patchwright.edits`. Returns it as it was applied, with the ids of any new labels."""
+        return self._record(lambda: self.ledger.apply(edit))
+
+    def undo(self) -> bool:
+        """Take back this object's last change to labels, classes or complete areas, if there is one."""
+        return self._record(self.ledger.undo) is not None
+
+    def redo(self) -> bool:
+        return self._record(self.ledger.redo) is not None
 
     def import_labels(
         self,
@@ -253,13 +323,13 @@ class Project:
         options = VectorOptions(class_field, layer, encoding)
         found, sources = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
         unnamed = UNCLASSIFIED if class_field else " ".join(class_name.split()) or DEFAULT_CLASS
-        new = ~repeated(found.shapes, sources, self.labels)
+        self._catch_up()
+        content = self.content
+        new = ~repeated(found.shapes, sources, content.labels.table)
         names = [name or unnamed for name in itertools.compress(found.names, new)]
-        with transaction(self.store_path, write=True) as store:
-            values, classes = assign_classes(names, store.classes(), subject=str(files[0]))
-            store.add_classes(classes)
-            store.add(LABELS, values.tolist(), found.shapes[new])
-        self._load_labels()
+        values, classes = assign_classes(names, content.classes, subject=str(files[0]))
+        added = LabelTable.of(found.shapes[new], values)
+        self.apply(content.edit("the import", added=added, classes=(*content.classes, *classes)))
         if known := int(np.count_nonzero(~new)):
             found.notes.append(f"Skipped {counted(known, 'polygon')} that the project already has.")
         if classes and class_field:
@@ -268,17 +338,10 @@ class Project:
 
     def remove_labels(self) -> None:
         """Remove all labels and classes, to import them afresh. Complete areas and the split stay."""
-        with transaction(self.store_path, write=True) as store:
-            store.remove(LABELS)
-            store.remove(CLASSES)
-        self._load_labels()
-        self.save_settings(augment=self.settings.augment.changed(paste_classes=None))
+        self._catch_up()
+        self.apply(self.content.edit("removing all labels", removed=self.labels, classes=()))
 
     # Complete areas
-
-    def _load_complete(self) -> None:
-        with transaction(self.store_path) as store:
-            self.complete = shapely.union_all(shapely.make_valid(store.read(COMPLETE)[2]))
 
     def add_complete_areas(self, shapes: Any, *, source: str = "drawn") -> Account:
         """Mark one polygon or several, in the project's CRS, as fully labelled: what has no label is background."""
@@ -287,9 +350,8 @@ class Project:
             raise PatchwrightError(
                 "Complete area", "touches no scene", f"Give polygons on the imagery, in {crs_name(self.crs)}."
             )
-        with transaction(self.store_path, write=True) as store:
-            store.add(COMPLETE, [source] * len(shapes), shapes)
-        self._load_complete()
+        added = LabelTable.of(shapely.force_2d(shapes), SOURCES.index(source) if source in SOURCES else 0)
+        self.apply(self.content.edit("adding complete areas", layer="areas", added=added))
         return Account(len(shapes), "complete area")
 
     def import_complete_areas(
@@ -308,12 +370,11 @@ class Project:
 
     def remove_complete_areas(self, point: Any) -> int:
         """Remove the complete areas that hold a point of the project's CRS, and say how many there were."""
-        with transaction(self.store_path, write=True) as store:
-            ids, _, shapes = store.read(COMPLETE)
-            ids = ids[shapely.intersects(shapes, point)]
-            store.remove(COMPLETE, ids.tolist())
-        self._load_complete()
-        return len(ids)
+        self._catch_up()
+        areas = self.content.areas.table
+        areas = areas[shapely.intersects(areas.shapes, point)]
+        self.apply(self.content.edit("removing complete areas", layer="areas", removed=areas))
+        return len(areas)
 
     def clear_split(self) -> None:
         """Forget the stored split; the next plan makes a new one."""

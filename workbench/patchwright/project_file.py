@@ -11,13 +11,14 @@ from affine import Affine
 from pydantic import BaseModel, ValidationError
 
 from patchwright.augment.spec import AugmentSpec
-from patchwright.errors import PatchwrightError
+from patchwright.errors import Damaged, PatchwrightError
 from patchwright.files import PROJECT_FILE, write_text
 from patchwright.imagery.scene import Scene
 from patchwright.learning.spec import TrainSpec
 from patchwright.sampling.spec import SamplingSpec
+from patchwright.view_spec import ViewSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class ProjectFile:
     settings: Settings = field(default_factory=Settings)
     #: True for the demo, whose imagery and labels show no real place.
     generated: bool = False
+    view: ViewSpec = field(default_factory=ViewSpec)
+    #: Of the file that this was read from.
+    format_version: int = FORMAT_VERSION
 
 
 class _StoredScene(BaseModel):
@@ -73,6 +77,8 @@ def _stored(scene: Scene, folder: Path) -> dict[str, Any]:
 def read_project_file(folder: Path) -> ProjectFile:
     path = folder / PROJECT_FILE
     if not path.is_file():
+        if any(folder.glob(f"backups/*/{PROJECT_FILE}")):
+            raise Damaged(path, "is missing")
         raise PatchwrightError(
             folder, f"is not a project: it has no {PROJECT_FILE}", "Check the path, or create a project there."
         )
@@ -90,14 +96,14 @@ def read_project_file(folder: Path) -> ProjectFile:
             settings = Settings(
                 SamplingSpec(**data["sampling"]), AugmentSpec(**data["augment"]), TrainSpec(**data["training"])
             )
+            view = ViewSpec(**data.get("view", {}))
         except PatchwrightError as error:
             raise PatchwrightError(path, f"{error.subject}: {error.cause}", error.remedy) from error
-        return ProjectFile(tuple(scene.scene(folder) for scene in scenes), settings, bool(data["generated"]))
+        placed = tuple(scene.scene(folder) for scene in scenes)
+        return ProjectFile(placed, settings, bool(data["generated"]), view, version)
     except (OSError, ValueError, KeyError, TypeError) as error:
         detail = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
-        raise PatchwrightError(
-            path, f"cannot be read ({detail})", "Restore it from a backup. The labels are in labels.gpkg beside it."
-        ) from error
+        raise Damaged(path, f"cannot be read ({detail})") from error
 
 
 def write_project_file(folder: Path, contents: ProjectFile) -> None:
@@ -105,6 +111,7 @@ def write_project_file(folder: Path, contents: ProjectFile) -> None:
         "format_version": FORMAT_VERSION,
         "generated": contents.generated,
         **contents.settings.as_json(),
+        "view": contents.view.model_dump(mode="json"),
         "scenes": [_stored(scene, folder) for scene in contents.scenes],
     }
     write_text(folder / PROJECT_FILE, json.dumps(data, indent=2, ensure_ascii=False) + "\n")

@@ -38,6 +38,10 @@ class Spec(BaseModel):
         own = {name: options.get(name) for name in type(self).model_fields}
         return self.changed(**{name: value for name, value in own.items() if value is not None})
 
+    def differences(self, older: Self) -> dict[str, Any]:
+        """The fields in which this differs from an older version, as `changed` takes them."""
+        return {name: value for name, value in self if value != getattr(older, name)}
+
     @classmethod
     def limits(cls, name: str) -> tuple[float, float]:
         """The least and the greatest value of a numeric field."""

@@ -1,5 +1,8 @@
 """Augmentation settings."""
 
+from collections.abc import Collection
+from typing import Self
+
 from pydantic import Field
 
 from patchwright.spec import Spec
@@ -40,3 +43,8 @@ class AugmentSpec(Spec):
         title="Colour jitter",
         description="The greatest random change of brightness and contrast; each band varies by a third of it.",
     )
+
+    def among(self, values: Collection[int]) -> Self:
+        """Without the pasted classes that no longer exist. If none is left, the choice is automatic again."""
+        kept = tuple(value for value in self.paste_classes or () if value in values)
+        return self if self.paste_classes in (None, kept) else self.changed(paste_classes=kept or None)

@@ -19,7 +19,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from patchwright.arrays import Floats
 from patchwright.errors import PatchwrightError
-from patchwright.geometry import apply, apply_points, reproject, reproject_points, same_crs
+from patchwright.geometry import apply, apply_bounds, apply_points, reproject, reproject_points, same_crs
 
 MAX_BANDS = 512
 
@@ -92,6 +92,16 @@ class Scene:
     def points_to_pixels(self, xy: Floats, crs: str) -> Floats:
         return apply_points(~self.transform, reproject_points(xy, crs, self.crs))
 
+    def points_to_world(self, xy: Floats, crs: str) -> Floats:
+        return reproject_points(apply_points(self.transform, xy), self.crs, crs)
+
+    def bounds_to_pixels(self, bounds: Floats, crs: str) -> Floats:
+        """Boxes on the grid around (n, 4) boxes of a CRS."""
+        if same_crs(crs, self.crs):
+            return apply_bounds(~self.transform, bounds)
+        corners = np.array([self.points_to_pixels(bounds[:, [x, y]], crs) for x in (0, 2) for y in (1, 3)])
+        return np.hstack([corners.min(axis=0), corners.max(axis=0)])
+
     def footprint(self, crs: str, *, margin_px: float = 0) -> Any:
         outline = shapely.box(-margin_px, -margin_px, self.width + margin_px, self.height + margin_px)
         return self.to_world(outline, crs)
@@ -119,7 +129,7 @@ def file_identity(path: Path) -> tuple[str, int, int]:
         stat = path.stat()
     except OSError as error:
         raise PatchwrightError(
-            path, "is missing", "Put the file back, or remove the scene and add it again."
+            path, "is missing", "Relink it, in the window or with 'patchwright relink', or remove the scene."
         ) from error
     return str(path), stat.st_size, stat.st_mtime_ns
 

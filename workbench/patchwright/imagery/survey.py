@@ -48,6 +48,12 @@ class Survey:
         return np.percentile(values.astype(np.float64), [2, 98], axis=0)
 
     @cached_property
+    def extremes(self) -> Floats:
+        """(2, bands): the least and the greatest sample of each band."""
+        values = self.samples[self.valid]
+        return np.array([values.min(axis=0), values.max(axis=0)], np.float64)
+
+    @cached_property
     def _all_valid(self) -> bool:
         return bool(self.valid.all())
 

@@ -3,7 +3,7 @@
 import itertools
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -18,6 +18,10 @@ UNCLASSIFIED = "unclassified"
 def class_key(name: str) -> str:
     """Names that differ only in letter case or in how an accent is composed are one class."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def free_values(taken: Collection[int]) -> Iterator[int]:
+    return (value for value in range(1, MAX_CLASS_VALUE + 1) if value not in taken)
 
 
 def assign_classes(names: Sequence[str], known: Sequence[LabelClass], *, subject: str) -> tuple[Ints, list[LabelClass]]:
@@ -42,9 +46,10 @@ def assign_classes(names: Sequence[str], known: Sequence[LabelClass], *, subject
         ordered, numbers = sorted(new, key=lambda key: (numbers.get(key, np.inf), key)), {}
     else:
         ordered = sorted(new, key=lambda key: (key == UNCLASSIFIED, key))
-    free = (value for value in itertools.count(1) if value not in taken and value not in numbers.values())
+    free = free_values({*taken, *numbers.values()})
     added = []
-    for position, key in enumerate(ordered, len(known)):
-        values[key] = numbers.get(key) or next(free)
-        added.append(LabelClass(values[key], new[key], PALETTE[position % len(PALETTE)]))
+    uses = Counter(one.colour for one in known)
+    for key, colour in zip(ordered, itertools.cycle(sorted(PALETTE, key=uses.__getitem__)), strict=False):
+        value = values[key] = numbers.get(key) or next(free)
+        added.append(LabelClass(value, new[key], colour, value))
     return np.array([values[keys[name]] for name in names], np.int64), added

@@ -12,7 +12,8 @@ from rasterio.features import rasterize
 from patchwright.arrays import BACKGROUND, UNVERIFIED, Bools, Floats, Ints, Mask, Shapes
 from patchwright.geometry import apply, apply_bounds, boxes, burn, parts_of, reproject, same_crs
 from patchwright.imagery.scene import Scene
-from patchwright.labels.table import LabelTable
+from patchwright.labels.content import Content
+from patchwright.labels.table import Index
 
 #: Labels this far off a scene still keep background patches away: the largest patch's buffer reaches 425 px.
 _MARGIN_PX = 430
@@ -28,7 +29,9 @@ class PlacedLabels:
     values: Ints
     #: In the scene's CRS. Masks are burnt from these, so they equal GDAL's even where an edge meets a pixel centre.
     world: Shapes
-    tree: shapely.STRtree
+    tree: Index
+    #: Each class value's place in the order of painting.
+    ranks: Ints
     #: The complete areas on the scene as one shape in pixels, which may be empty.
     complete: Any
 
@@ -97,18 +100,33 @@ class PlacedLabels:
             mask[burn(parts_of(trusted), col, row, width, height)] = BACKGROUND
         near = self.near(np.array([window.bounds]))[1]
         if len(near):
-            near = near[np.argsort(self.values[near], kind="stable")]
+            near = near[np.argsort(self.ranks[self.values[near]], kind="stable")]
             shapes = zip(self.world[near], self.values[near].tolist(), strict=True)
             rasterize(shapes, out=mask, transform=self.scene.transform @ Affine.translation(col, row))
         return mask
 
 
-def place_labels(scene: Scene, labels: LabelTable, complete: Any, crs: str) -> PlacedLabels:
-    """Put labels and the union of the complete areas, both in `crs`, on a scene's grid."""
+@dataclass(frozen=True, eq=False)
+class _PartOfTree:
+    """A tree of all labels, standing in for one of some sorted rows."""
+
+    tree: Index
+    rows: Ints
+
+    def query(self, geometry: Any) -> Ints:
+        pairs = self.tree.query(geometry)
+        pairs = pairs[:, np.isin(pairs[1], self.rows)]
+        return np.stack([pairs[0], np.searchsorted(self.rows, pairs[1])])
+
+
+def place_labels(scene: Scene, content: Content) -> PlacedLabels:
+    """Put the labels and the union of the complete areas on a scene's grid."""
+    labels, crs = content.labels.table, content.crs
     reach = scene.footprint(crs, margin_px=_MARGIN_PX)
     if not np.isfinite(reach.bounds).all():  # The margin of a very coarse scene can leave the globe.
         reach = scene.footprint(crs)
     rows = np.sort(labels.tree.query(reach))
     world = reproject(labels.shapes[rows], crs, scene.crs)
-    tree = labels.tree if len(rows) == len(labels) and same_crs(crs, scene.crs) else shapely.STRtree(world)
-    return PlacedLabels(scene, rows, labels.values[rows], world, tree, scene.clip(complete, crs))
+    tree = _PartOfTree(labels.tree, rows) if same_crs(crs, scene.crs) else shapely.STRtree(world)
+    complete = scene.clip(content.areas.union, crs)
+    return PlacedLabels(scene, rows, labels.values[rows], world, tree, content.ranks, complete)

@@ -1,9 +1,10 @@
 """The project's GeoPackage. GDAL lays the file out; rows go through SQLite, one transaction per change."""
 
+import json
 import sqlite3
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import astuple
 from functools import partial
 from pathlib import Path
@@ -13,14 +14,15 @@ import numpy as np
 import shapely
 
 from patchwright.arrays import Ints, Shapes
-from patchwright.errors import PatchwrightError
 from patchwright.geometry import reproject
+from patchwright.labels.change_log import ChangeLog
+from patchwright.labels.database import WAIT_S, connect, write_ahead
 from patchwright.labels.plain_paths import plain_output
 from patchwright.labels.table import LabelClass
 
 STORE_FILE = "labels.gpkg"
 LABELS, COMPLETE, SPLITS_LAYER, VETOES = "labels", "complete_areas", "splits", "vetoed_background"
-CLASSES = "classes"
+CLASSES, _FACTS = "classes", "patchwright_facts"
 #: Each polygon layer, with the name and type of its one attribute.
 _LAYERS = {
     LABELS: ("class", np.int32),
@@ -32,7 +34,9 @@ _LAYERS = {
 _HEADER = struct.Struct("<2sBBi4d")
 #: How WKB begins a multipolygon of one part.
 _ONE_PART = struct.pack("<BII", 1, 6, 1)
-_ENVELOPE_BYTES = (0, 32, 48, 48, 64)
+_ENVELOPE_BYTES = (0, 32, 48, 48, 64, 0, 0, 0)
+_CHUNK = 20_000
+_AMONG = "fid IN (SELECT value FROM json_each(?))"
 
 
 class Store:
@@ -40,6 +44,29 @@ class Store:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._sql = connection
+        self.log = ChangeLog(connection, (LABELS, COMPLETE, CLASSES))
+
+    def _columns(self, table: str) -> list[str]:
+        return [name for (name,) in self._sql.execute("SELECT name FROM pragma_table_info(?)", [table])]
+
+    @property
+    def is_current(self) -> bool:
+        return self.log.is_installed and "paint_order" in self._columns(CLASSES) and bool(self._columns(_FACTS))
+
+    def upgrade(self) -> None:
+        """Add what format 1 lacks, or what another program has dropped."""
+        if not self.is_current:
+            if "paint_order" not in self._columns(CLASSES):
+                self._sql.execute("ALTER TABLE classes ADD COLUMN paint_order MEDIUMINT")
+            self._sql.execute(f"CREATE TABLE IF NOT EXISTS {_FACTS} (name TEXT PRIMARY KEY)")
+            self.log.install()
+
+    def knows(self, fact: str) -> bool:
+        query = f"SELECT 1 FROM {_FACTS} WHERE name = ?"
+        return bool(self._columns(_FACTS) and self._sql.execute(query, [fact]).fetchone())
+
+    def note(self, fact: str) -> None:
+        self._sql.execute(f"INSERT OR IGNORE INTO {_FACTS} VALUES (?)", [fact])
 
     def _srs(self) -> tuple[int, str, int, str]:
         query = """SELECT srs_id, organization, organization_coordsys_id, definition
@@ -54,24 +81,73 @@ class Store:
         return f"EPSG:{code}" if organisation.upper() == "EPSG" else definition
 
     def classes(self) -> tuple[LabelClass, ...]:
-        rows = self._sql.execute("SELECT value, name, colour FROM classes ORDER BY value")
+        order = "ifnull(paint_order, value)" if "paint_order" in self._columns(CLASSES) else "value"
+        rows = self._sql.execute(f"SELECT value, name, colour, {order} FROM classes ORDER BY value")
         return tuple(LabelClass(*row) for row in rows)
 
-    def add_classes(self, classes: Sequence[LabelClass]) -> None:
-        self._sql.executemany("INSERT INTO classes (value, name, colour) VALUES (?, ?, ?)", map(astuple, classes))
+    def set_classes(self, classes: Sequence[LabelClass]) -> None:
+        old = {one.value: one for one in self.classes()}
+        for one in classes:
+            if one.value not in old:
+                self._sql.execute("INSERT INTO classes (value) VALUES (?)", [one.value])
+            if old.pop(one.value, None) != one:
+                query = "UPDATE classes SET name = ?, colour = ?, paint_order = ? WHERE value = ?"
+                self._sql.execute(query, [*astuple(one)[1:], one.value])
+        self._sql.executemany("DELETE FROM classes WHERE value = ?", ([value] for value in old))
 
-    def read(self, layer: str) -> tuple[Ints, list[Any], Shapes]:
-        """Ids, attributes and shapes, in order of id."""
-        query = f'SELECT fid, "{_LAYERS[layer][0]}", geom FROM {layer} WHERE geom IS NOT NULL ORDER BY fid'
-        cursor = self._sql.execute(query)
+    def count(self, layer: str) -> int:
+        """From the tally that GDAL's triggers keep, where there is one."""
+        query = f"""SELECT ifnull((SELECT feature_count FROM gpkg_ogr_contents WHERE table_name = ?),
+                                  (SELECT count(*) FROM {layer}))"""
+        return int(self._sql.execute(query, [layer]).fetchone()[0])
+
+    def next_id(self, layer: str) -> int:
+        query = f"""SELECT max(ifnull((SELECT max(fid) FROM {layer}), 0),
+                               ifnull((SELECT seq FROM sqlite_sequence WHERE name = ?), 0)) + 1"""
+        return int(self._sql.execute(query, [layer]).fetchone()[0])
+
+    def read(self, layer: str, only: Ints | None = None, *, pausing: bool = False) -> tuple[Ints, list[Any], Shapes]:
+        """Ids, attributes and shapes of all rows or of `only` these ids, in order of id.
+
+        With `pausing`, writers get their turn between chunks, and the caller must catch up from the log.
+        """
+        among = [] if only is None else [json.dumps(only.tolist())]
+        query = f"""SELECT fid, "{_LAYERS[layer][0]}", geom FROM {layer} WHERE geom IS NOT NULL AND fid > ?
+                    {f"AND {_AMONG}" if among else ""} ORDER BY fid LIMIT {_CHUNK}"""
         ids, shapes = [np.empty(0, np.int64)], [np.empty(0, object)]
         attributes: list[Any] = []
-        while rows := cursor.fetchmany(20_000):
+        last = -(2**63)
+        while rows := self._sql.execute(query, [last, *among]).fetchall():
+            if pausing:
+                self._sql.execute("COMMIT")
+                self._sql.execute("BEGIN")
             some_ids, some_attributes, blobs = zip(*rows, strict=True)
             ids.append(np.array(some_ids, np.int64))
             attributes += some_attributes
-            shapes.append(shapely.from_wkb(np.array(list(map(_wkb, blobs)), dtype=object)))
+            try:
+                shapes.append(shapely.from_wkb(np.array(list(map(_wkb, blobs)), dtype=object)))
+            except (IndexError, TypeError) as error:
+                raise sqlite3.DatabaseError(f"a shape in '{layer}' is not one") from error
+            last = some_ids[-1]
         return np.concatenate(ids), attributes, np.concatenate(shapes)
+
+    def own_fields(self, layer: str, ids: Ints) -> dict[int, dict[str, Any]]:
+        """What these rows hold in fields that the user has added in a GIS."""
+        names = [name for name in self._columns(layer) if name not in ("fid", "geom", _LAYERS[layer][0])]
+        if not names:
+            return {}
+        query = f"SELECT fid, {', '.join(map(_quoted, names))} FROM {layer} WHERE {_AMONG}"
+        rows = self._sql.execute(query, [json.dumps(ids.tolist())])
+        return {fid: dict(zip(names, values, strict=True)) for fid, *values in rows}
+
+    def set_own_fields(self, layer: str, rows: dict[int, dict[str, Any]]) -> None:
+        for name in self._columns(layer) if rows else ():
+            values = ((fields[name], fid) for fid, fields in rows.items() if name in fields)
+            self._sql.executemany(f"UPDATE {layer} SET {_quoted(name)} = ? WHERE fid = ?", values)
+
+    def set_attributes(self, layer: str, attributes: Sequence[Any], ids: Ints) -> None:
+        query = f'UPDATE {layer} SET "{_LAYERS[layer][0]}" = ? WHERE fid = ?'
+        self._sql.executemany(query, zip(attributes, ids.tolist(), strict=True))
 
     def add(self, layer: str, attributes: Sequence[Any], shapes: Shapes, ids: Ints | None = None) -> None:
         if not len(shapes):
@@ -100,6 +176,10 @@ class Store:
             self._sql.executemany(f"DELETE FROM {layer} WHERE fid = ?", ([int(fid)] for fid in ids))
 
 
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def _wkb(blob: bytes) -> bytes:
     """The shape after the GeoPackage header. A multipolygon of one part is read as the polygon, which is lighter."""
     return blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 7] :].removeprefix(_ONE_PART)
@@ -111,33 +191,22 @@ def _envelope(index: int, blob: bytes) -> float:
 
 
 @contextmanager
-def _connect(path: Path) -> Iterator[sqlite3.Connection]:
-    if not path.exists():
-        raise PatchwrightError(path, "is missing", "Restore it from a backup: it holds the project's labels.")
-    try:
-        with closing(sqlite3.connect(path, timeout=10, isolation_level=None)) as connection:
-            yield connection
-    except (sqlite3.Error, shapely.errors.GEOSException) as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            raise PatchwrightError(path, "is locked by another program", "Finish editing it there.") from error
-        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR):
-            raise PatchwrightError(
-                path, f"cannot be used ({error})", "Check that the disk has space and that you may write there."
-            ) from error
-        raise PatchwrightError(path, f"is damaged ({error})", "Restore it from a backup.") from error
-
-
-@contextmanager
-def transaction(path: Path, *, write: bool = False) -> Iterator[Store]:
+def transaction(path: Path, *, write: bool = False, wait_s: float = WAIT_S) -> Iterator[Store]:
     """Everything done in the block is stored, or nothing is."""
-    with _connect(path) as connection:
+    with connect(path, wait_s=wait_s) as connection:
         connection.create_function("ST_IsEmpty", 1, lambda blob: blob[3] >> 4 & 1, deterministic=True)
         for index, name in enumerate(("ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY")):
             connection.create_function(name, 1, partial(_envelope, index), deterministic=True)
-        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        yield Store(connection)
-        connection.execute("COMMIT")
+        store = Store(connection)
+        store.crs()  # A file that is no store is refused before anything is written to it.
+        with write_ahead(connection) if write else nullcontext():
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            if write:
+                store.upgrade()
+            yield store
+            if write:
+                store.log.prune()
+            connection.execute("COMMIT")
 
 
 def create_store(path: Path, crs: str) -> None:
@@ -160,15 +229,10 @@ def create_store(path: Path, crs: str) -> None:
             )
         columns = [np.empty(0, np.int32), np.empty(0, object), np.empty(0, object)]
         write(str(new), None, columns, ["value", "name", "colour"], layer=CLASSES, driver="GPKG")
-        if path.exists():
-            with transaction(path) as source, transaction(new, write=True) as target:
-                target.add_classes(source.classes())
-                for layer in _LAYERS:
-                    ids, attributes, shapes = source.read(layer)
-                    target.add(layer, attributes, reproject(shapes, source.crs(), crs), ids)
-
-
-def copy_store(path: Path, target: Path) -> None:
-    """A consistent copy, even while another program writes."""
-    with _connect(path) as source, closing(sqlite3.connect(target)) as copy:
-        source.backup(copy)
+        with transaction(new, write=True) as target:
+            if path.exists():
+                with transaction(path) as source:
+                    target.set_classes(source.classes())
+                    for layer in _LAYERS:
+                        ids, attributes, shapes = source.read(layer)
+                        target.add(layer, attributes, reproject(shapes, source.crs(), crs), ids)

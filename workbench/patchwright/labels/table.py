@@ -2,38 +2,85 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Protocol, Self
 
 import numpy as np
 import shapely
 
-from patchwright.arrays import Ints, Shapes
+from patchwright.arrays import Bools, Floats, Ints, Shapes
 from patchwright.columns import Columns
 
 #: Colours for new classes. They differ from the map's overlay colours, and from each other for most eyes.
 PALETTE = ("#ffd23f", "#3bceac", "#f2799f", "#7aa6ff", "#ff8c42", "#b8e356", "#c792ea", "#8d6e63", "#e0e0e0")
+#: The id of a row that has none yet.
+NEW = -1
 
 
 @dataclass(frozen=True)
 class LabelClass:
-    """Where classes overlap, the one with the greater value is painted on top."""
-
     #: What masks hold; it never changes.
     value: int
     name: str
     colour: str
+    #: Where classes overlap, the greater is painted on top. It equals the value until classes are reordered.
+    order: int
+
+
+class Index(Protocol):
+    def query(self, geometry: Any) -> Ints:
+        """As `shapely.STRtree.query` with no predicate."""
 
 
 @dataclass(frozen=True, eq=False)
 class LabelTable(Columns):
-    """Parallel columns in order of id, in the project's CRS. A change makes a new table."""
+    """Parallel columns in the project's CRS; a project's own are in order of id. A change makes a new table."""
 
     ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     values: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     shapes: Shapes = field(default_factory=lambda: np.empty(0, object))
 
+    @classmethod
+    def of(cls, shapes: Any, values: Any, ids: Any = NEW) -> Self:
+        """Rows in the form in which the store gives them back: a multipolygon of one part is that polygon."""
+        shapes = np.array(shapes, dtype=object, ndmin=1)
+        multiple = shapely.get_type_id(shapes) == shapely.GeometryType.MULTIPOLYGON
+        single = multiple & (shapely.get_num_geometries(shapes) == 1)
+        shapes[single] = shapely.get_geometry(shapes[single], 0)
+        return cls(np.full(len(shapes), ids, np.int64), np.full(len(shapes), values, np.int64), shapes)
+
     @cached_property
-    def tree(self) -> shapely.STRtree:
-        return shapely.STRtree(self.shapes)
+    def tree(self) -> Index:
+        tree: Index = shapely.STRtree(self.shapes)
+        return tree
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """(n, 4), stored by column, which makes a scan three times as fast."""
+        return np.asfortranarray(shapely.bounds(self.shapes).reshape(-1, 4))
+
+    @cached_property
+    def counts(self) -> Ints:
+        """Rows by value, from 0 to 255."""
+        return np.bincount(self.values, minlength=256)
 
     def count(self, value: int) -> int:
-        return int(np.count_nonzero(self.values == value))
+        return int(self.counts[value])
+
+    def by_id(self) -> Self:
+        return self[np.argsort(self.ids, kind="stable")]
+
+    def locate(self, ids: Ints) -> tuple[Ints, Bools]:
+        """In a table that is in order of id: the row of each id, and whether it is there at all."""
+        if not len(self):
+            return np.zeros(len(ids), np.int64), np.zeros(len(ids), bool)
+        rows = np.minimum(np.searchsorted(self.ids, ids), len(self) - 1)
+        return rows, self.ids[rows] == ids
+
+    def holds(self, other: "LabelTable") -> Bools:
+        """In a table that is in order of id: which of the other's rows it has, alike to the last bit."""
+        rows, same = self.locate(other.ids)
+        rows = rows[same]
+        same[same] = (self.values[rows] == other.values[same]) & shapely.equals_identical(
+            self.shapes[rows], other.shapes[same]
+        )
+        return same

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from patchwright.errors import writing
 from patchwright.export.plan_layers import export_plan
 from patchwright.files import write_text
-from patchwright.labels.store import STORE_FILE, copy_store
+from patchwright.labels.store import STORE_FILE
 from patchwright.progress import EVENT_JSON, Event, Trained
 from patchwright.project_file import Settings
 from patchwright.sampling.plan import PatchPlan
@@ -77,7 +77,7 @@ def begin_run(plan: PatchPlan, settings: Settings) -> Run:
                 break
             except FileExistsError:
                 continue
-    copy_store(plan.project.store_path, run.store_path)
+    plan.project.ledger.copy_to(run.store_path, plan.project.content)
     export_plan(plan, run.folder / "plan.gpkg")
     write_text(run.folder / "settings.json", json.dumps(settings.as_json(), indent=2) + "\n")
     return run

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -9,6 +10,7 @@ import numpy as np
 import shapely
 
 from patchwright.arrays import Bools, Ints, Shapes
+from patchwright.errors import PatchwrightError
 from patchwright.geometry import boxes
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import file_identity
@@ -62,8 +64,8 @@ class Planner:
         scenes = working_scenes(project.scenes, spec.pixel_size_m)
         placed = self._stage(
             "placed",
-            (scenes, project.labels, project.complete),
-            lambda: tuple(place_labels(scene, project.labels, project.complete, project.crs) for scene in scenes),
+            (scenes, project.labels, project.complete, project.content.ranks.tobytes()),
+            lambda: tuple(place_labels(scene, project.content) for scene in scenes),
         )
         stored, provisional = self._split(project, placed, spec)
         regions = stored + provisional
@@ -103,8 +105,11 @@ class Planner:
         # A split that falls short stays open if that may be down to this call's sizes, or if it holds nothing out.
         splits = set((stored + labelled).splits.tolist())
         full = all(split in splits for split, share in enumerate(spec.split) if share)
-        if own_shares and len(labelled) and (full or (splits != {TRAIN} and spec.same_sizes(own))):
-            extend_split(project, labelled)
+        # So does one of labels that are being drawn: made from the first few, it would hold out next to nothing.
+        final = own_shares and not project.content.drawn and (full or (splits != {TRAIN} and spec.same_sizes(own)))
+        if len(labelled) and final:
+            with suppress(PatchwrightError):  # In a read-only folder it stays open, until training needs it stored.
+                extend_split(project, labelled)
             stored = stored_split(project)
             labelled, unlabelled = propose(stored)
         return stored, labelled + unlabelled

@@ -1,0 +1,135 @@
+"""Rolling copies of a project's two files, and restoring from them."""
+
+import itertools
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from patchwright.errors import Damaged, PatchwrightError, writing
+from patchwright.files import PROJECT_FILE, PathName, absolute, filling, replacing
+from patchwright.labels.change_log import Mark
+from patchwright.labels.database import copy_database, verify_database
+from patchwright.labels.store import LABELS, STORE_FILE, transaction
+from patchwright.labels.stored_content import load_content
+from patchwright.progress import Cancel, never
+from patchwright.project_file import read_project_file
+
+BACKUPS = "backups"
+_STAMP = "%Y%m%d-%H%M%S"
+_LATEST, _DAYS, _MOST_BYTES = 6, 7, 2 << 30
+
+
+@dataclass(frozen=True)
+class Backup:
+    folder: Path
+    made: datetime
+    labels: int
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def store_path(self) -> Path:
+        return self.folder / STORE_FILE
+
+
+def list_backups(project_folder: PathName) -> list[Backup]:
+    """Those that can be read, newest first."""
+    backups = []
+    for path in sorted(absolute(project_folder).glob(f"{BACKUPS}/[0-9]*/{STORE_FILE}"), reverse=True):
+        with suppress(PatchwrightError, ValueError), transaction(path) as store:
+            backups.append(Backup(path.parent, datetime.strptime(path.parent.name[:15], _STAMP), store.count(LABELS)))
+    return backups
+
+
+def _state(folder: Path) -> tuple[Mark, bytes]:
+    with transaction(folder / STORE_FILE) as store, writing(folder):
+        return (0, *store.log.mark()[1:]), (folder / PROJECT_FILE).read_bytes()  # A copy has another schema version.
+
+
+def back_up(project_folder: PathName, *, cancel: Cancel = never) -> Backup:
+    """Copy the project's files unless the newest backup has the same labels and settings, and drop old ones.
+
+    The copy is checked, so that damage never pushes out a sound backup.
+    """
+    folder = absolute(project_folder)
+    read_project_file(folder)
+    state = _state(folder)
+    for newest in list_backups(folder)[:1]:
+        with suppress(PatchwrightError):
+            if any(state[0]) and _state(newest.folder) == state:
+                return newest
+    names = (folder / BACKUPS / f"{time.strftime(_STAMP)}{f'-{n:02}' if n else ''}" for n in itertools.count())
+    target = next(name for name in names if not name.exists())
+    with filling(target, last=STORE_FILE) as partial:
+        shutil.copyfile(folder / PROJECT_FILE, partial / PROJECT_FILE)
+        copy_database(folder / STORE_FILE, partial / STORE_FILE, cancel=cancel)
+        try:
+            verify_database(partial / STORE_FILE, cancel=cancel)
+        except Damaged as error:
+            raise Damaged(folder / STORE_FILE, error.cause) from error
+    backups = list_backups(folder)
+    _thin_out(backups)
+    return next(backup for backup in backups if backup.folder == target)
+
+
+def _thin_out(backups: list[Backup]) -> None:
+    """Keep the latest few and the last of each of a few days, as far as they fit; two are always kept."""
+    last_of_day = list({backup.made.date(): backup for backup in reversed(backups)}.values())[-_DAYS:]
+    total = 0
+    for index, backup in enumerate(backups):
+        wanted = index < _LATEST or backup in last_of_day
+        total += backup.store_path.stat().st_size * wanted
+        if not wanted or (total > _MOST_BYTES and index >= 2):
+            shutil.rmtree(backup.folder, ignore_errors=True)
+
+
+def damaged_files(folder: Path) -> list[str]:
+    """The names of those of the project's two files that are missing or cannot be read."""
+    names = []
+    try:
+        read_project_file(folder)
+    except Damaged:
+        names.append(PROJECT_FILE)
+    try:
+        verify_database(folder / STORE_FILE)
+        load_content(folder / STORE_FILE)
+    except Damaged:
+        names.append(STORE_FILE)
+    return names
+
+
+def restore_backup(project_folder: PathName, source: PathName) -> list[Path]:
+    """Put a backup's files in place of the damaged ones, or its labels if neither is damaged.
+
+    `source` is a backup's folder or a copy of the labels. Returns where the replaced files were put aside.
+    """
+    folder, source = absolute(project_folder), absolute(source)
+    labels = source / STORE_FILE if source.is_dir() else source
+    try:
+        verify_database(labels)
+        load_content(labels)
+    except Damaged as error:
+        raise PatchwrightError(labels, error.cause, "Choose another backup.") from error
+    names, stamp, aside = damaged_files(folder) or [STORE_FILE], time.strftime(_STAMP), []
+    if PROJECT_FILE in names:
+        read_project_file(labels.parent)
+    for name in names:
+        with replacing(folder / name) as partial:
+            if name == STORE_FILE:
+                copy_database(labels, partial)
+            else:
+                shutil.copyfile(labels.with_name(name), partial)
+            places = (folder / BACKUPS / f"replaced-{stamp}-{number}" for number in itertools.count(1))
+            place = next(place for place in places if not (place / name).exists())
+            # A journal that stayed behind would be played into the restored file.
+            for old in [folder / f"{name}{suffix}" for suffix in ("-wal", "-shm", "-journal", "")]:
+                if old.exists():
+                    place.mkdir(parents=True, exist_ok=True)
+                    old.rename(place / old.name)
+            aside += [place / name] if (place / name).exists() else []
+    return aside

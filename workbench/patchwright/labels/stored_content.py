@@ -1,0 +1,105 @@
+"""Content as rows of the store."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from patchwright.arrays import MAX_CLASS_VALUE, Ints
+from patchwright.errors import PatchwrightError
+from patchwright.labels.change_log import Mark
+from patchwright.labels.content import SOURCES, Content, Edit, Swap
+from patchwright.labels.layered import Layered
+from patchwright.labels.store import COMPLETE, LABELS, Store, transaction
+from patchwright.labels.table import PALETTE, LabelClass, LabelTable
+
+#: By layer and id, what removed rows held in the user's own fields, so that undoing brings it back.
+OwnFields = dict[tuple[str, int], dict[str, Any]]
+_DRAWN = "drawn"
+
+
+def _classes(store: Store) -> tuple[LabelClass, ...]:
+    """A class that was added in a GIS may lack a name or a colour."""
+    classes = {}
+    for one in store.classes():
+        if one.value in range(1, MAX_CLASS_VALUE + 1):
+            colour = one.colour if re.fullmatch("#[0-9a-fA-F]{6}", str(one.colour)) else None
+            colour = colour or PALETTE[(one.value - 1) % len(PALETTE)]
+            classes[one.value] = replace(one, name=str(one.name or one.value), colour=colour)
+    return tuple(classes.values())
+
+
+def _table(store: Store, path: Path, layer: str, only: Ints | None = None, *, pausing: bool = False) -> LabelTable:
+    ids, values, shapes = store.read(layer, only, pausing=pausing)
+    known = {one.value for one in _classes(store)}
+    if layer == COMPLETE:
+        values = [SOURCES.index(source) if source in SOURCES else 0 for source in values]
+    elif not known.issuperset(values):
+        stray = next(fid for fid, value in zip(ids, values, strict=True) if value not in known)
+        raise PatchwrightError(
+            path,
+            f"the label with fid {stray} has a class that is not in the table 'classes'",
+            f"In a GIS, set its field 'class' to one of {sorted(known)}.",
+        )
+    return LabelTable(ids, np.array(values, np.int64), shapes)[~shapely.is_empty(shapes)]
+
+
+def read_content(store: Store, path: Path, *, pausing: bool = False) -> Content:
+    labels, areas = (
+        Layered(_table(store, path, layer, pausing=pausing), store.next_id(layer)) for layer in (LABELS, COMPLETE)
+    )
+    return Content(store.crs(), _classes(store), labels, areas, store.knows(_DRAWN))
+
+
+def load_content(path: Path) -> Content:
+    with transaction(path) as store:
+        return read_content(store, path)
+
+
+def catch_up(store: Store, path: Path, known: Content, mark: Mark) -> tuple[Content, Edit | None]:
+    """What the store holds now, given what it held at a mark, and the difference; None if its CRS is another."""
+    classes, changed = _classes(store), [store.log.since(mark, layer) for layer in (LABELS, COMPLETE)]
+    if changed[0] is None or changed[1] is None:
+        now = read_content(store, path)
+        if now.crs != known.crs:
+            return now, None
+        edit = known.edit_to(now, "")
+    else:
+        labels = Swap.between(known.labels.with_ids(changed[0]), _table(store, path, LABELS, changed[0]))
+        areas = Swap.between(known.areas.with_ids(changed[1]), _table(store, path, COMPLETE, changed[1]))
+        edit = Edit("", known.classes, classes, labels, areas)
+    now = known.applied(edit)
+    if np.delete(now.labels.counts, [one.value for one in classes]).any():
+        _table(store, path, LABELS)  # Names a label whose class is gone.
+    fresh = [
+        layer if layer.next_id >= (least := store.next_id(name)) else replace(layer, next_id=least)
+        for layer, name in ((now.labels, LABELS), (now.areas, COMPLETE))
+    ]
+    return replace(now, labels=fresh[0], areas=fresh[1], drawn=store.knows(_DRAWN)), edit
+
+
+def write_edit(store: Store, edit: Edit, own: OwnFields) -> None:
+    if edit.before != edit.after:
+        store.set_classes(edit.after)
+    if edit.draws:
+        store.note(_DRAWN)
+    _write_swap(store, LABELS, edit.labels, np.arange(256), own)
+    _write_swap(store, COMPLETE, edit.areas, np.array(SOURCES), own)
+
+
+def _write_swap(store: Store, layer: str, swap: Swap, attributes: Any, own: OwnFields) -> None:
+    rows, kept = swap.removed.locate(swap.added.ids)
+    kept[kept] = shapely.equals_identical(swap.removed.shapes[rows[kept]], swap.added.shapes[kept])
+    store.set_attributes(layer, attributes[swap.added.values[kept]].tolist(), swap.added.ids[kept])
+    added = swap.added[~kept]
+    # An id that comes back may still have a row, one whose shape a GIS has emptied.
+    removed = np.union1d(np.setdiff1d(swap.removed.ids, swap.added.ids[kept]), added.ids)
+    removed = removed[removed < store.next_id(layer)]
+    own.update({(layer, fid): fields for fid, fields in store.own_fields(layer, removed).items()})
+    store.remove(layer, removed.tolist())
+    store.add(layer, attributes[added.values].tolist(), added.shapes, added.ids)
+    if own:
+        store.set_own_fields(layer, {fid: own[layer, fid] for fid in added.ids.tolist() if (layer, fid) in own})

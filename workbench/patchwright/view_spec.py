@@ -1,0 +1,18 @@
+"""How the window shows a project. None of it changes a plan, a model or an export."""
+
+from pydantic import Field
+
+from patchwright.imagery.display import DisplaySpec
+
+
+class ViewSpec(DisplaySpec):
+    label_opacity: float = Field(
+        default=0.16, ge=0, le=1, title="Label opacity", description="How much a label's fill hides the imagery."
+    )
+    #: Values of classes.
+    hidden: tuple[int, ...] = ()
+    locked: tuple[int, ...] = ()
+
+    @property
+    def display(self) -> DisplaySpec:
+        return DisplaySpec(**{name: getattr(self, name) for name in DisplaySpec.model_fields})
