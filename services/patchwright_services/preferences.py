@@ -31,8 +31,23 @@ def recent_projects() -> list[Path]:
         return []
 
 
-def remember_project(folder: Path) -> None:
-    folders = list(dict.fromkeys([folder, *recent_projects()]))[:_MOST_RECENT]
-    with suppress(OSError, PatchwrightError):  # Not being remembered must not stop a project from opening.
+def _remember(name: str, value: object) -> None:
+    with suppress(OSError, PatchwrightError):  # Not being remembered must not stop the work.
         data_folder().mkdir(parents=True, exist_ok=True)
-        write_text(data_folder() / "recent.json", json.dumps([str(one) for one in folders]))
+        write_text(data_folder() / name, json.dumps(value))
+
+
+def remember_project(folder: Path) -> None:
+    _remember("recent.json", [str(one) for one in dict.fromkeys([folder, *recent_projects()])][:_MOST_RECENT])
+
+
+def outline_model() -> str | None:
+    """The folder that the user has chosen for click-to-outline."""
+    try:
+        return str(json.loads((data_folder() / "outline-model.json").read_bytes()) or "") or None
+    except (OSError, ValueError):
+        return None
+
+
+def remember_outline_model(folder: str | None) -> None:
+    _remember("outline-model.json", folder)

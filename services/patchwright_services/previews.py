@@ -8,9 +8,10 @@ import numpy as np
 from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Image, is_object
 from patchwright.augment.sample import Sample
 from patchwright.augment.spec import AugmentSpec
-from patchwright.imagery.display import scene_stretch
+from patchwright.imagery.display import DisplaySpec, scene_stretch
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
+from patchwright.imagery.survey import survey
 from patchwright.labels.table import LabelClass
 from patchwright.learning.data import PlanData, patch_input
 from patchwright.patches import PatchReader
@@ -44,12 +45,12 @@ class AugmentPreview:
     foreground_after: float
 
 
-def picture(sample: Sample, reader: PatchReader, scene: int, caption: str) -> Picture:
+def picture(sample: Sample, reader: PatchReader, scene: int, display: DisplaySpec, caption: str) -> Picture:
     plan = reader.plan
     table = np.zeros((256, 4), np.uint8)
     for value, _, colour in mask_legend(plan.project.classes):
         table[value] = [*bytes.fromhex(colour[1:]), 255]
-    image = scene_stretch(plan.scenes[scene], reader).rgba(sample.image, sample.mask != IGNORE)
+    image = scene_stretch(plan.scenes[scene], reader, display).rgba(sample.image, sample.mask != IGNORE)
     return Picture(image, table[sample.mask], caption)
 
 
@@ -60,17 +61,30 @@ class PatchView:
     shares: dict[str, float]
 
 
-def view_patch(plan: PatchPlan, index: int) -> PatchView:
+def view_patch(plan: PatchPlan, index: int, display: DisplaySpec) -> PatchView:
     with PatchReader(plan) as reader:
         sample = patch_input(reader, index)
-        shown = picture(sample, reader, plan.patches.scene[index], "")
+        shown = picture(sample, reader, plan.patches.scene[index], display, "")
     shares = np.bincount(sample.mask.ravel(), minlength=256) / sample.mask.size
     return PatchView(shown, {name: float(shares[value]) for value, name, _ in mask_legend(plan.project.classes)})
 
 
-def thumbnail(reader: Reader, scene: Scene, col: int, row: int, size: int, *, side: int) -> Image:
-    rgba = scene_stretch(scene, reader).rgba(*reader.read(scene, col, row, size, size))
+def thumbnail(reader: Reader, scene: Scene, col: int, row: int, size: int, display: DisplaySpec, *, side: int) -> Image:
+    rgba = scene_stretch(scene, reader, display).rgba(*reader.read(scene, col, row, size, size))
     return cv2.resize(rgba, (side, side), interpolation=cv2.INTER_AREA)
+
+
+def scene_thumbnail(reader: Reader, scene: Scene, display: DisplaySpec, *, side: int) -> Image:
+    """The whole scene within a square, from its cached survey."""
+    samples = survey(scene, reader)
+    every = max(1, max(samples.valid.shape) // (4 * side))
+    rgba = scene_stretch(scene, reader, display).rgba(
+        samples.samples[::every, ::every], samples.valid[::every, ::every]
+    )
+    width, height = (max(1, round(side * n / max(scene.width, scene.height))) for n in (scene.width, scene.height))
+    square, top, left = np.zeros((side, side, 4), np.uint8), (side - height) // 2, (side - width) // 2
+    square[top : top + height, left : left + width] = cv2.resize(rgba, (width, height), interpolation=cv2.INTER_AREA)
+    return square
 
 
 class Previewer:
@@ -84,7 +98,9 @@ class Previewer:
             self._source[0].close()
         self._source = None
 
-    def preview(self, plan: PatchPlan, spec: AugmentSpec, *, start: int, count: int) -> AugmentPreview:
+    def preview(
+        self, plan: PatchPlan, spec: AugmentSpec, display: DisplaySpec, *, start: int, count: int
+    ) -> AugmentPreview:
         """The samples that training would get from position `start` on."""
         if self._source is None or self._source[0].plan is not plan:
             self.close()
@@ -97,7 +113,7 @@ class Previewer:
             item = feed[position]
             steps = [name for name, done in (("mosaic", item.mosaicked), ("paste", item.pasted)) if done]
             scene = plan.patches.scene[rows[item.index]]
-            pictures.append(picture(item.sample, reader, scene, " + ".join(steps) or "plain"))
+            pictures.append(picture(item.sample, reader, scene, display, " + ".join(steps) or "plain"))
             before.append(is_object(feed.load(item.index).mask).mean())
             after.append(is_object(item.sample.mask).mean())
         return AugmentPreview(pictures, float(np.mean(before)), float(np.mean(after)))

@@ -1,5 +1,6 @@
 """Results in words, for the command line and the window alike."""
 
+from patchwright.labels.ledger import News
 from patchwright.progress import Exported, Trained
 from patchwright.wording import counted, duration, listed
 
@@ -44,3 +45,12 @@ def describe_affected(runs: list[str]) -> str:
         f"This affects {counted(len(runs), 'run')} ({listed(runs, 6)}): scores from then cannot be compared "
         "with new ones, and a model from then may have seen newly held-out ground."
     )
+
+
+def describe_news(news: News) -> str:
+    taken = f"Took in {counted(news.foreign, 'change')} from another window or program." if news.foreign else ""
+    kept = (
+        f"{counted(news.conflicts, 'label or class', 'labels or classes')} had been changed elsewhere too. "
+        "Nothing was overwritten: a label that both sides changed is now there twice."
+    )
+    return f"{taken} {kept if news.conflicts else ''}".strip()

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from patchwright.arrays import Image
-from patchwright.imagery.display import scene_stretch
+from patchwright.imagery.display import DisplaySpec, scene_stretch
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 
@@ -19,6 +19,7 @@ Box = tuple[float, float, float, float]
 @dataclass(frozen=True)
 class Tile:
     scene: Scene
+    display: DisplaySpec
     #: Each tile pixel covers 2**level scene pixels each way.
     level: int
     x: int
@@ -44,14 +45,15 @@ def level_for(scene: Scene, scene_px_per_screen_px: float) -> int:
     return min(max(0, math.floor(math.log2(scene_px_per_screen_px) + 0.2)), top_level(scene))
 
 
-def tiles_in(scene: Scene, level: int, view: Box) -> list[Tile]:
+def tiles_in(scene: Scene, display: DisplaySpec, level: int, view: Box) -> list[Tile]:
     """The level's tiles that the view touches, from its centre outwards."""
     grid, span = scene.resampled(2**level), TILE_PX * 2**level
     left, top, right, bottom = (edge / span for edge in view)
     xs = range(max(0, math.floor(left)), min(math.ceil(right), math.ceil(grid.width / TILE_PX)))
     ys = range(max(0, math.floor(top)), min(math.ceil(bottom), math.ceil(grid.height / TILE_PX)))
     centre = (left + right - 1) / 2, (top + bottom - 1) / 2
-    return sorted((Tile(scene, level, x, y) for x in xs for y in ys), key=lambda t: math.dist((t.x, t.y), centre))
+    tiles = (Tile(scene, display, level, x, y) for x in xs for y in ys)
+    return sorted(tiles, key=lambda tile: math.dist((tile.x, tile.y), centre))
 
 
 def render_tile(tile: Tile, reader: Reader) -> Image:
@@ -59,5 +61,5 @@ def render_tile(tile: Tile, reader: Reader) -> Image:
     col, row, width, height = tile.window
     grid, detail = (tile.scene, 1) if not tile.level else (tile.scene.resampled(2 ** (tile.level - 1)), 2)
     image, valid = reader.read(grid, col * detail, row * detail, width * detail, height * detail, nearest=True)
-    rgba = scene_stretch(tile.scene, reader).rgba(image, valid)
+    rgba = scene_stretch(tile.scene, reader, tile.display).rgba(image, valid)
     return np.asarray(cv2.resize(rgba, (width, height), interpolation=cv2.INTER_AREA))

@@ -4,21 +4,25 @@ import itertools
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from patchwright.errors import Damaged, PatchwrightError, writing
 from patchwright.files import PROJECT_FILE, PathName, absolute, filling, replacing
+from patchwright.geometry import reproject
 from patchwright.labels.change_log import Mark
+from patchwright.labels.content import Content, Edit
 from patchwright.labels.database import copy_database, verify_database
+from patchwright.labels.layered import Layered
+from patchwright.labels.ledger import Ledger
 from patchwright.labels.store import LABELS, STORE_FILE, transaction
 from patchwright.labels.stored_content import load_content
 from patchwright.progress import Cancel, never
 from patchwright.project_file import read_project_file
 
 BACKUPS = "backups"
-_STAMP = "%Y%m%d-%H%M%S"
+STAMP = "%Y%m%d-%H%M%S"
 _LATEST, _DAYS, _MOST_BYTES = 6, 7, 2 << 30
 
 
@@ -42,7 +46,7 @@ def list_backups(project_folder: PathName) -> list[Backup]:
     backups = []
     for path in sorted(absolute(project_folder).glob(f"{BACKUPS}/[0-9]*/{STORE_FILE}"), reverse=True):
         with suppress(PatchwrightError, ValueError), transaction(path) as store:
-            backups.append(Backup(path.parent, datetime.strptime(path.parent.name[:15], _STAMP), store.count(LABELS)))
+            backups.append(Backup(path.parent, datetime.strptime(path.parent.name[:15], STAMP), store.count(LABELS)))
     return backups
 
 
@@ -63,7 +67,7 @@ def back_up(project_folder: PathName, *, cancel: Cancel = never) -> Backup:
         with suppress(PatchwrightError):
             if any(state[0]) and _state(newest.folder) == state:
                 return newest
-    names = (folder / BACKUPS / f"{time.strftime(_STAMP)}{f'-{n:02}' if n else ''}" for n in itertools.count())
+    names = (folder / BACKUPS / f"{time.strftime(STAMP)}{f'-{n:02}' if n else ''}" for n in itertools.count())
     target = next(name for name in names if not name.exists())
     with filling(target, last=STORE_FILE) as partial:
         shutil.copyfile(folder / PROJECT_FILE, partial / PROJECT_FILE)
@@ -103,6 +107,51 @@ def damaged_files(folder: Path) -> list[str]:
     return names
 
 
+def _read_copy(path: Path) -> Content:
+    try:
+        verify_database(path)
+        return load_content(path)
+    except Damaged as error:
+        raise PatchwrightError(path, error.cause, "Choose another backup.") from error
+
+
+def restoring_edit(content: Content, copy: Path) -> Edit:
+    """The edit that takes labels, classes and complete areas to their state in a copy."""
+    wanted = _read_copy(copy)
+    labels, areas = (
+        Layered(replace(layer.table, shapes=reproject(layer.table.shapes, wanted.crs, content.crs)))
+        for layer in (wanted.labels, wanted.areas)
+    )
+    return content.edit_to(replace(wanted, labels=labels, areas=areas), "restoring a backup")
+
+
+def save_copy(ledger: Ledger, target: Path) -> None:
+    """Write the labels, unsaved edits included, to another file."""
+    if target.resolve() == ledger.path:
+        raise PatchwrightError(target, "is the project's own file", "Choose another name or folder.")
+    ledger.copy_to(target, ledger.content)
+
+
+def rewrite_store(ledger: Ledger) -> None:
+    """Replace a lost or damaged store with the labels in memory. The split and vetoes come from the last backup."""
+    backups = list_backups(ledger.path.parent)
+    with ledger.replacing_store() as content, replacing(ledger.path) as partial:
+        ledger.copy_to(partial, content, source=backups[0].store_path if backups else None)
+        _put_aside(ledger.path)
+
+
+def _put_aside(path: Path) -> list[Path]:
+    """Its journals go too, or they would be played into the next file of that name."""
+    stamp = time.strftime(STAMP)
+    places = (path.parent / BACKUPS / f"replaced-{stamp}-{number}" for number in itertools.count(1))
+    place = next(place for place in places if not (place / path.name).exists())
+    for old in [path.with_name(f"{path.name}{suffix}") for suffix in ("-wal", "-shm", "-journal", "")]:
+        if old.exists():
+            place.mkdir(parents=True, exist_ok=True)
+            old.rename(place / old.name)
+    return list(place.glob(path.name))
+
+
 def restore_backup(project_folder: PathName, source: PathName) -> list[Path]:
     """Put a backup's files in place of the damaged ones, or its labels if neither is damaged.
 
@@ -110,12 +159,8 @@ def restore_backup(project_folder: PathName, source: PathName) -> list[Path]:
     """
     folder, source = absolute(project_folder), absolute(source)
     labels = source / STORE_FILE if source.is_dir() else source
-    try:
-        verify_database(labels)
-        load_content(labels)
-    except Damaged as error:
-        raise PatchwrightError(labels, error.cause, "Choose another backup.") from error
-    names, stamp, aside = damaged_files(folder) or [STORE_FILE], time.strftime(_STAMP), []
+    _read_copy(labels)
+    names, aside = damaged_files(folder) or [STORE_FILE], []
     if PROJECT_FILE in names:
         read_project_file(labels.parent)
     for name in names:
@@ -124,12 +169,5 @@ def restore_backup(project_folder: PathName, source: PathName) -> list[Path]:
                 copy_database(labels, partial)
             else:
                 shutil.copyfile(labels.with_name(name), partial)
-            places = (folder / BACKUPS / f"replaced-{stamp}-{number}" for number in itertools.count(1))
-            place = next(place for place in places if not (place / name).exists())
-            # A journal that stayed behind would be played into the restored file.
-            for old in [folder / f"{name}{suffix}" for suffix in ("-wal", "-shm", "-journal", "")]:
-                if old.exists():
-                    place.mkdir(parents=True, exist_ok=True)
-                    old.rename(place / old.name)
-            aside += [place / name] if (place / name).exists() else []
+            aside += _put_aside(folder / name)
     return aside

@@ -2,6 +2,9 @@
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from patchwright.errors import PatchwrightError
+from patchwright.labels.ledger import Ledger
+from patchwright.progress import Failed
 from patchwright_services.jobs import run_job
 from patchwright_services.worker import Request
 
@@ -11,8 +14,9 @@ class JobThread(QThread):
 
     reported = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, ledger: Ledger) -> None:
         super().__init__(parent)
+        self._ledger = ledger
         self._request: Request | None = None
 
     def begin(self, request: Request) -> None:
@@ -21,4 +25,10 @@ class JobThread(QThread):
 
     def run(self) -> None:
         assert self._request is not None
+        try:
+            if self._ledger.unsaved:  # The child reads the labels from the file.
+                self._ledger.sync()
+        except PatchwrightError as error:
+            self.reported.emit(Failed(f"The latest edits are not saved yet. {error}"))
+            return
         run_job(self._request, on_event=self.reported.emit, cancel=self.isInterruptionRequested)

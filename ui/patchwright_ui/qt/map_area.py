@@ -1,92 +1,173 @@
-"""The map with its toolbar."""
+"""The map with its toolbars."""
 
-from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QToolBar, QWidget
 
-from patchwright_ui.qt.canvas.map_view import MapView
+from patchwright.labels.classes import DEFAULT_CLASS
+from patchwright_ui.qt.canvas.drawing import COMPLETE
+from patchwright_ui.qt.commands import Commands
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.theme import icon
+from patchwright_ui.qt.theme import swatch
 from patchwright_ui.qt.tools.assign_split import AssignSplitTool
-from patchwright_ui.qt.tools.complete_area import CompleteAreaTool
+from patchwright_ui.qt.tools.brush import BrushTool, EraserTool
+from patchwright_ui.qt.tools.editing_tool import EditingTool
 from patchwright_ui.qt.tools.inspect import InspectTool
+from patchwright_ui.qt.tools.map_input import InteractiveMap
+from patchwright_ui.qt.tools.outline import OutlineTool
+from patchwright_ui.qt.tools.rectangle import RectangleTool
+from patchwright_ui.qt.tools.select import SelectTool
+from patchwright_ui.qt.tools.simplify import SimplifyTool
 from patchwright_ui.qt.tools.tool import Tool
+from patchwright_ui.qt.tools.trace import HoleTool, PolygonTool, ReshapeTool, SplitTool
+from patchwright_ui.qt.widgets.actions import make_action, separator
 from patchwright_ui.qt.widgets.banner import Banner
-from patchwright_ui.qt.widgets.basics import STRETCH, column, label, show_text
+from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
 
 _GENERATED = "Generated demo data: no real place"
+_GROUPS: tuple[tuple[type[Tool], ...], ...] = (
+    (InspectTool, SelectTool),
+    (PolygonTool, RectangleTool, OutlineTool, BrushTool, EraserTool),
+    (ReshapeTool, HoleTool, SplitTool, SimplifyTool),
+    (AssignSplitTool,),
+)
 
 
 class MapArea(QWidget):
+    #: A tool that changes shapes was picked.
+    editing = Signal()
+    #: Whether the labels are to be shown.
+    labels_switched = Signal(bool)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
-        self.view, self.banner = MapView(session), Banner()
-        self.toolbar = QToolBar(iconSize=QSize(18, 18), toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._hint = label("", "hint")
-        self._hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._hint.setContentsMargins(8, 4, 8, 4)
+        self._session, self._desk = session, session.desk
+        self.view = InteractiveMap(session)
+        #: What a change did or why it was refused; and what lasts until it is mended.
+        self.banner, self.unsaved, self.attention = Banner(), Banner("alarm"), Banner("alarm")
+        self.commands = Commands(session, self.view)
+        self.hint = label("", "hint")
+        self._strip = row(self.hint, spacing=8)
+        self._strip.setContentsMargins(8, 0, 8, 0)
+        self._strip.setStretch(0, 1)
+        strip = QFrame()
+        strip.setFixedHeight(2 * self.hint.fontMetrics().height() + 4)
+        strip.setLayout(self._strip)
+
+        self.toolbox = QToolBar(iconSize=QSize(20, 20), orientation=Qt.Orientation.Vertical)
         self.tools: dict[str, QAction] = {}
-        group = QActionGroup(self)
-        for name, symbol, key, tool, hint in (
-            ("Inspect", "cursor-default-outline", "I", InspectTool(session, self.view), ""),
-            (
-                "Complete area",
-                "vector-polygon",
-                "C",
-                CompleteAreaTool(session, self.view),
-                "Click around ground where every object has its label; Enter or a right click finishes, Backspace "
-                "takes back a corner. Right-click an area to remove it.",
-            ),
-            (
-                "Split",
-                "view-dashboard-outline",
-                "T",
-                AssignSplitTool(session, self.view),
-                "Click a region, or drag a rectangle, to move that ground to another split. The middle button pans.",
-            ),
-        ):
-            action = self.tools[name] = self._action(name, symbol, key, partial(self._use, tool, hint))
-            action.setCheckable(True)
-            group.addAction(action)
-        self.toolbar.addSeparator()
+        self._tools: list[Tool] = []
+        self._add_tools()
+        self.target = QComboBox(maxVisibleItems=20)
+        self.target.setToolTip("The class of the next shape (1 to 9), or complete areas (C)")
+        self.target.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.target.setFixedWidth(160)
+        self.target.activated.connect(self._target_picked)
+        self._listed: object = None
+        self.areas = make_action(self, "Edit complete areas", "C", self._switch_layer, checked=False)
+        self.hide_labels = make_action(self, "Hide labels", "H", self._switch_labels, "eye-off-outline", checked=False)
+        self.menu = [*self.toolbox.actions(), separator(self), self.areas]
+        self.toolbar = self._top_bar()
+
+        self._empty = label("Drop GeoTIFF scenes here, or use + Imagery.\nThen draw or import polygons.", "muted")
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        # Messages lie over the map, so that it never jumps under the pointer.
+        self.view.setLayout(column(self.unsaved, self.attention, self.banner, STRETCH, self._empty, STRETCH, spacing=0))
+        self.setLayout(
+            column(self.toolbar, row(self.toolbox, column(strip, self.view, spacing=0), spacing=0), spacing=0)
+        )
+        session.told.connect(self.banner.tell)
+        session.scene_changed.connect(self._scene_changed)
+        for signal in (session.content_changed, session.desk_changed):
+            signal.connect(self._list_targets)
+        self.tools[InspectTool.title].trigger()
+        self._list_targets()
+        self._scene_changed()
+
+    def _add_tools(self) -> None:
+        exclusive = QActionGroup(self)
+        for group in _GROUPS:
+            if self.tools:
+                self.toolbox.addSeparator()
+            for kind in group:
+                tool = kind(self._session, self.view)
+                action = make_action(
+                    self, tool.title, tool.shortcut, partial(self._use, tool), tool.symbol, checked=False
+                )
+                self.tools[tool.title] = exclusive.addAction(action)
+                self.toolbox.addAction(action)
+                self._tools.append(tool)
+                tool.hint_changed.connect(self._show_hint)
+                for option in tool.options:
+                    option.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+                    self._strip.addWidget(option)
+
+    def _top_bar(self) -> QToolBar:
+        bar, commands = QToolBar(iconSize=QSize(18, 18)), self.commands
+        bar.addActions([commands.undo, commands.redo, separator(self)])
+        bar.addWidget(self.target)
+        bar.addActions([commands.snapping, commands.avoid_overlap, self.hide_labels, commands.merge, separator(self)])
         for symbol, name, zoom in (
-            ("magnify-plus-outline", "Zoom in", partial(self.view.zoom_by, 2)),
-            ("magnify-minus-outline", "Zoom out", partial(self.view.zoom_by, 0.5)),
-            ("fit-to-screen-outline", "Whole scene", self.view.fit),
+            ("magnify-plus-outline", "Zoom in (Ctrl+=)", partial(self.view.zoom_by, 2)),
+            ("magnify-minus-outline", "Zoom out (Ctrl+-)", partial(self.view.zoom_by, 0.5)),
+            ("fit-to-screen-outline", "Whole scene (Ctrl+F)", self.view.fit),
         ):
-            self._action(name, symbol, "", zoom).setPriority(QAction.Priority.LowPriority)  # Icon alone.
-        if session.project.generated:
+            bar.addAction(make_action(self, name, "", zoom, symbol))
+        if self._session.project.generated:
             mark = label(_GENERATED, "warning", wrap=False)
             mark.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             mark.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
             mark.setContentsMargins(0, 0, 8, 0)
-            self.toolbar.addWidget(mark)
-        self._empty = label("Drop GeoTIFF scenes here, or use + Imagery.\nThen bring in your polygons.", "muted")
-        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        # Messages lie over the map, so that it never jumps under the pointer.
-        self.view.setLayout(column(self.banner, self._hint, STRETCH, self._empty, STRETCH, spacing=0))
-        self.setLayout(column(self.toolbar, self.view, spacing=0))
-        session.told.connect(self.banner.tell)
-        session.scene_changed.connect(self._scene_changed)
-        self.tools["Inspect"].trigger()
-        self._scene_changed()
+            bar.addWidget(mark)
+        return bar
 
-    def _action(self, name: str, symbol: str, key: str, triggered: Callable[[], None]) -> QAction:
-        action = QAction(
-            icon(symbol), name, self, shortcut=QKeySequence(key), toolTip=f"{name} ({key})" if key else name
-        )
-        action.triggered.connect(lambda: triggered())
-        self.toolbar.addAction(action)
-        return action
-
-    def _use(self, tool: Tool, hint: str) -> None:
+    def _use(self, tool: Tool) -> None:
         self.view.use(tool)
         self.view.setFocus()
-        show_text(self._hint, hint)
+        self.banner.tell("")
+        for other in self._tools:
+            for option in other.options:
+                option.setVisible(other is tool)
+        self._show_hint()
+        if isinstance(tool, EditingTool):
+            self.editing.emit()
+
+    def _show_hint(self) -> None:
+        tool = self.view.tool
+        areas = isinstance(tool, EditingTool) and self._desk.layer == "areas"
+        lead = "Complete areas, where every object has its label. " if areas else ""
+        self.hint.setText(lead + tool.hint if tool else "")
+
+    def _list_targets(self) -> None:
+        desk = self._desk
+        if self._listed != (classes := desk.content.painted):
+            self._listed = classes
+            self.target.clear()
+            for one in classes:
+                self.target.addItem(swatch(one.colour), one.name, one.value)
+            if not classes:
+                self.target.addItem(DEFAULT_CLASS)
+            self.target.insertSeparator(self.target.count())
+            self.target.addItem(swatch(COMPLETE.colour), "Complete area")
+        areas = desk.layer == "areas"
+        self.target.setCurrentIndex(self.target.count() - 1 if areas else classes.index(desk.current) if classes else 0)
+        self.areas.setChecked(areas)
+        self._show_hint()
+
+    def _target_picked(self, index: int) -> None:
+        self._desk.draw_as(self.target.itemData(index), "areas" if index == self.target.count() - 1 else "labels")
+        if not isinstance(self.view.tool, EditingTool):
+            self.tools[PolygonTool.title].trigger()
+
+    def _switch_layer(self) -> None:
+        self._desk.draw_as(None, "areas" if self.areas.isChecked() else "labels")
+        if self._desk.layer == "areas" and not isinstance(self.view.tool, EditingTool):
+            self.tools[PolygonTool.title].trigger()
+
+    def _switch_labels(self) -> None:
+        self.labels_switched.emit(not self.hide_labels.isChecked())
 
     def _scene_changed(self) -> None:
         self._empty.setVisible(self._session.scene is None)

@@ -3,22 +3,31 @@
 import re
 import threading
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from patchwright.errors import Cancelled, PatchwrightError
-from patchwright.imagery.scene import Scene
+from patchwright.files import PROJECT_FILE
+from patchwright.imagery.scene import Scene, file_identity
+from patchwright.labels.content import Edit
+from patchwright.labels.ledger import News
 from patchwright.progress import Progress
 from patchwright.project import Account, Project
 from patchwright.project_file import Settings
 from patchwright.sampling.notices import plan_notices
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.planner import Planner
+from patchwright.view_spec import ViewSpec
+from patchwright_services.desk import Desk
+from patchwright_services.draft import Changes, Draft, store_changes
+from patchwright_services.reports import describe_news
+from patchwright_services.rescue import rescue
 from patchwright_ui.qt.job_thread import JobThread
 from patchwright_ui.qt.lane import Lane
+from patchwright_ui.qt.saver import Saver
 
 T = TypeVar("T")
 _SAVE_AFTER_MS = 500
@@ -29,10 +38,15 @@ def _gist(notice: str) -> str:
 
 
 class Session(QObject):
-    """One background thread changes the project and plans, in order. The GUI thread sees only snapshots."""
+    """The GUI thread sees snapshots and makes edits in memory. One thread does long changes and plans, in order."""
 
     project_changed = Signal()
+    #: The `Edit` that has changed labels, classes or complete areas, or None if it is not known.
+    content_changed = Signal(object)
+    #: The selection of shapes, or what is being drawn.
+    desk_changed = Signal()
     settings_changed = Signal()
+    view_changed = Signal()
     plan_changed = Signal()
     scene_changed = Signal()
     selection_changed = Signal()
@@ -40,28 +54,40 @@ class Session(QObject):
     zoom_asked = Signal(tuple)
     #: A `Progress` while the project is being changed, then None.
     progressed = Signal(object)
+    #: A message over the map, and a passing one in the status bar.
     told = Signal(str)
+    noted = Signal(str)
     refused = Signal(PatchwrightError)
+    closing = Signal()
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
+        project.saves_later = True
         self.project = project.snapshot()
-        #: As the panels show them; they are saved a moment after each change.
-        self.settings: Settings = project.settings
+        self._draft = Draft(project)
+        self.desk = Desk(project.ledger, self._edited, self.desk_changed.emit)
+        self.saver = Saver(project.ledger, self)
         self.plan: PatchPlan | None = None
         self.counts: dict[str, Any] = {}
         self.notices: list[str] = []
         self.scene: Scene | None = project.scenes[0] if project.scenes else None
         #: The selected patch, as a row of the plan.
         self.selected: int | None = None
-        self.training, self.exporting = JobThread(self), JobThread(self)
+        self.training, self.exporting = JobThread(self, project.ledger), JobThread(self, project.ledger)
         self._live, self._planner = project, Planner()
         self._cancel = threading.Event()
         #: Of the latest change, until the plan after it has arrived.
         self._account: str | None = None
         self._lane = self.new_lane()
-        self._saver = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
-        self._saver.timeout.connect(self._save)
+        self._planned: object = None
+        self._file_seen: object = None
+        self._settings_timer = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
+        self._settings_timer.timeout.connect(self._save_settings)
+        self.desk.scene, self.desk.view = self.scene, self.view
+        self.saver.synced.connect(self._synced)
+        self.saver.ticked.connect(self._watch_settings)
+        self.saver.backup_failed.connect(lambda error: self.told.emit(f"No backup could be made. {error}"))
+        self._watch_settings()
         self._replan()
 
     def new_lane(self, *, threads: int = 1) -> Lane:
@@ -80,64 +106,143 @@ class Session(QObject):
         return self.training.isRunning() or self.exporting.isRunning()
 
     def close(self) -> None:
-        """Stop the jobs, which keeps a run's best model, and save the settings."""
-        self._saver.stop()
+        """Stop the jobs, which keeps a run's best model, and save what is left to save."""
+        self._settings_timer.stop()
+        self.saver.stop()
         self._cancel.set()
+        self.closing.emit()
         for job in (self.training, self.exporting):
             job.requestInterruption()
         for lane in self.findChildren(Lane):
             lane.close()
         for job in (self.training, self.exporting):
             job.wait()
-        self._store(self.settings)
+        if self.saver.unsaved:
+            try:
+                self._live.ledger.sync()
+            except PatchwrightError as error:
+                remedy = (
+                    f"All labels are safe in {rescue(self._live.ledger)}; opening the project offers to restore them."
+                )
+                raise PatchwrightError(error.subject, error.cause, remedy) from error
+        if self._draft.unsaved:
+            store_changes(self._live, self._draft.unsaved)
 
     # Settings
 
+    @property
+    def settings(self) -> Settings:
+        """As the panels show them; they are saved a moment after each change."""
+        return self._draft.settings
+
+    @property
+    def view(self) -> ViewSpec:
+        return self._draft.view
+
     def adjust(self, group: str, **changes: Any) -> None:
-        """Change fields of the "sampling", "augment" or "training" settings."""
-        old = getattr(self.settings, group)
-        if (new := old.changed(**changes)) != old:
-            self.settings = replace(self.settings, **{group: new})
+        """Change fields of the "sampling", "augment", "training" or "view" settings."""
+        if self._draft.adjust(group, changes):
             self.told.emit("")
-            self.settings_changed.emit()
-            self._saver.start()
-            if group == "sampling":
-                self._replan()
+            self._settings_timer.start()
+            self._announce(group)
+
+    def _announce(self, group: str) -> None:
+        self.desk.view = self.view
+        (self.view_changed if group == "view" else self.settings_changed).emit()
+        if group == "sampling":
+            self._replan()
 
     def remake_split(self, shares: tuple[int, int, int]) -> None:
-        settings = self.settings = replace(self.settings, sampling=self.settings.sampling.changed(split=shares))
+        self._draft.adjust("sampling", {"split": shares})
         self.settings_changed.emit()
+        changes = dict(self._draft.unsaved)
 
         def remake(project: Project) -> None:
-            self._store(settings)
+            store_changes(project, changes)
             project.clear_split()
 
         self.change(remake)
 
-    def _store(self, settings: Settings) -> None:
-        if settings != self._live.settings:
-            self._live.save_settings(**vars(settings))
+    def _watch_settings(self) -> None:
+        """Take in another window's scenes and settings, and try again to save our own."""
+        with suppress(PatchwrightError):
+            seen, self._file_seen = self._file_seen, file_identity(self.project.folder / PROJECT_FILE)
+            if (seen != self._file_seen or self._draft.unsaved) and not self._settings_timer.isActive():
+                self._save_settings(quietly=True)
 
-    def _save(self) -> None:
-        settings = self.settings
-        self._lane.run(lambda: self._store(settings), lambda _: None, key="save")
+    def _save_settings(self, *, quietly: bool = False) -> None:
+        changes = dict(self._draft.unsaved)
+
+        def work() -> Changes:
+            try:
+                store_changes(self._live, changes)
+            except PatchwrightError:
+                if quietly:
+                    return {}
+                raise
+            return changes
+
+        def done(stored: Changes) -> None:
+            scenes = self.project.scenes
+            for group in self._draft.follow(self._live, stored):
+                self._announce(group)
+            if self._live.scenes != scenes:
+                self._adopt()
+                self._replan()
+
+        self._lane.run(work, done, key="save")
+
+    # Edits
+
+    def attempt(self, act: Callable[[], object]) -> None:
+        """Do something on the GUI thread. If it is refused, say why over the map, which interrupts nobody."""
+        try:
+            act()
+        except PatchwrightError as error:
+            self.told.emit(str(error))
+
+    def _edited(self, edit: Edit) -> None:
+        if not edit.is_empty:
+            self.told.emit("")
+            self._follow_content(edit)
+            self.saver.save()
+
+    def _follow_content(self, edit: Edit | None = None) -> None:
+        old, self.project = self.project.content, self._live.snapshot()
+        if (new := self.project.content) is not old:
+            if new.classes != old.classes:
+                values = [one.value for one in new.classes]
+                self.adjust("augment", paste_classes=self.settings.augment.among(values).paste_classes)
+                kept = {
+                    name: tuple(v for v in getattr(self.view, name) if v in values) for name in ("hidden", "locked")
+                }
+                self.adjust("view", **kept)
+            self.content_changed.emit(edit)
+
+    def _synced(self) -> None:
+        """Planning waits for the save, since the two would compete for the processor."""
+        if (news := self._live.ledger.take_news()) != News():
+            self._follow_content()
+            self.told.emit(describe_news(news))
+        if self._planned is not self._live.content:
+            self._replan()
 
     # The project and its plan
 
     def change(self, edit: Callable[[Project], T], then: Callable[[T], None] = lambda _: None) -> None:
         """Change the project in the background, and plan again. An `Account` of the change is told."""
 
-        def work() -> tuple[T | PatchwrightError, Project]:
+        def work() -> T | PatchwrightError:
             try:
-                return edit(self._live), self._live.snapshot()
+                return edit(self._live)
             except PatchwrightError as error:
-                return error, self._live.snapshot()
+                return error
 
-        def done(result: tuple[T | PatchwrightError, Project]) -> None:
-            outcome, project = result
+        def done(outcome: T | PatchwrightError) -> None:
             self._cancel.clear()
             self.progressed.emit(None)
-            self._adopt(project)
+            self._adopt()
+            self.saver.save()
             if not isinstance(outcome, PatchwrightError):
                 self._account = str(outcome) if isinstance(outcome, Account) else ""
                 self.told.emit(self._account)
@@ -160,14 +265,16 @@ class Session(QObject):
     def cancel_change(self) -> None:
         self._cancel.set()
 
-    def _adopt(self, project: Project) -> None:
-        self.project = project
+    def _adopt(self) -> None:
+        before = self.project.scenes
+        self._follow_content()
         self.project_changed.emit()
-        if self.scene not in project.scenes:
-            self.show_scene(project.scenes[0] if project.scenes else None)
+        if self.scene not in (scenes := self.project.scenes):
+            relinked = self.scene in before and len(before) == len(scenes)
+            self.show_scene(scenes[before.index(self.scene) if relinked else 0] if scenes else None)
 
     def _replan(self) -> None:
-        spec = self.settings.sampling
+        spec, self._planned = self.settings.sampling, self._live.content
 
         def work() -> tuple[PatchPlan | None, dict[str, Any], list[str]]:
             try:
@@ -195,8 +302,8 @@ class Session(QObject):
         """Why there is nothing to preview, train on or export, if that is so."""
         if not self.project.scenes:
             return "Add imagery first."
-        if not len(self.project.labels):
-            return "Import labels first."
+        if not len(self.project.content.labels):
+            return "Draw or import labels first."
         if self.plan is None:
             return self.notices[0] if self.notices else "Planning…"
         return None if len(self.plan.training_rows) else "These settings give no training patch."
@@ -211,7 +318,8 @@ class Session(QObject):
 
     def show_scene(self, scene: Scene | None) -> None:
         if scene != self.scene:
-            self.scene = scene
+            self.scene = self.desk.scene = scene
+            self.desk.select()
             self.scene_changed.emit()
 
     def select(self, patch: int | None) -> None:

@@ -2,12 +2,12 @@
 
 import numpy as np
 from pyproj import CRS
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from patchwright.geometry import WGS84, apply_points, crs_name, reproject_points
 from patchwright.progress import Progress
-from patchwright.wording import length
+from patchwright.wording import counted, length
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.widgets.basics import button, label
 
@@ -23,18 +23,43 @@ class Status(QStatusBar):
         self.cancel.setStyleSheet("padding: 0 10px")
         for widget in (self._task, self._bar, self.cancel):
             self.addWidget(widget)
-        for widget in (self.coordinates, self._grid):
+        self.saved, self._selected = label(wrap=False), label("", "muted", wrap=False)
+        self._fading = QTimer(self, singleShot=True, interval=5000)
+        self._fading.timeout.connect(self._task.clear)
+        for widget in (self._selected, self.coordinates, self._grid, self.saved):
             widget.setContentsMargins(8, 0, 8, 0)
             self.addPermanentWidget(widget)
         self._task.setContentsMargins(8, 0, 8, 0)
         session.progressed.connect(self._progress)
         session.scene_changed.connect(self._scene_changed)
+        session.noted.connect(self._note)
+        for signal in (session.content_changed, session.saver.synced):
+            signal.connect(self._show_saved)
+        for signal in (session.content_changed, session.desk_changed):
+            signal.connect(self._show_selected)
+        self.saved.setMinimumWidth(self.saved.fontMetrics().horizontalAdvance("Not saved") + 24)
+        self.saved.setToolTip("Each edit is written to the project's labels.gpkg at once.")
         self._progress(None)
         self._scene_changed()
+        self._show_saved()
+
+    def _note(self, text: str) -> None:
+        self._task.setText(text)
+        self._fading.start()
+
+    def _show_saved(self) -> None:
+        saver = self._session.saver
+        text = "Not saved" if saver.unsaved and saver.problem else "Saving…" if saver.unsaved else "Saved"
+        self.saved.setText(f"✓ {text}" if text == "Saved" else text)
+
+    def _show_selected(self) -> None:
+        count = len(self._session.desk.selected)
+        self._selected.setText(f"{counted(count, 'shape')} selected" if count else "")
 
     def _progress(self, progress: Progress | None) -> None:
         for widget in (self._bar, self.cancel):
             widget.setVisible(progress is not None)
+        self._fading.stop()
         self._task.setText(f"{progress.task}…" if progress else "")
         if progress:
             self._bar.setMaximum(progress.total if progress.total > 1 else 0)

@@ -6,14 +6,18 @@ from pathlib import Path
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
-from patchwright.errors import PatchwrightError
+from patchwright.backups import restore_backup
+from patchwright.errors import Damaged, PatchwrightError
 from patchwright.project import Project
+from patchwright.wording import counted
 from patchwright_services.demo import demo_project
 from patchwright_services.dropping import Dropped, sort_dropped
 from patchwright_services.preferences import remember_project
 from patchwright_ui.qt.dialogs.files import ask_folder
+from patchwright_ui.qt.dialogs.keys import KeysDialog
 from patchwright_ui.qt.dialogs.messages import confirm, show_error
 from patchwright_ui.qt.dialogs.new_project import NewProjectDialog
+from patchwright_ui.qt.dialogs.restore import RestoreDialog
 from patchwright_ui.qt.lane import Lane
 from patchwright_ui.qt.start_page import StartPage
 from patchwright_ui.qt.workspace import Workspace
@@ -49,10 +53,15 @@ class MainWindow(QMainWindow):
         project.addAction("&Open…", QKeySequence("Ctrl+O"), self.ask_open)
         project.addAction("Open the &demo", self.open_demo)
         project.addSeparator()
+        add(project, "Save a copy of the &labels…", "", lambda space: space.safekeeping.ask_to_save_copy())
+        add(project, "&Restore from a backup…", "", lambda space: space.safekeeping.ask_to_restore())
+        project.addSeparator()
         add(project, "&Close", "Ctrl+W", lambda _: self._once_free(lambda: self._show_workspace(None)))
         project.addAction("&Quit", QKeySequence("Ctrl+Q"), self.close)
+        self._edit, self._tools = self.menuBar().addMenu("&Edit"), self.menuBar().addMenu("&Tools")
         data = self.menuBar().addMenu("&Data")
         add(data, "Add &imagery…", "Ctrl+I", lambda space: space.scenes.ask_imagery())
+        add(data, "Find &moved imagery…", "", lambda space: space.safekeeping.ask_for_folder())
         add(data, "Import &labels…", "Ctrl+L", lambda space: space.scenes.ask_labels())
         add(data, "&Remove all labels…", "", lambda space: space.scenes.ask_to_remove_labels())
         data.addSeparator()
@@ -65,6 +74,10 @@ class MainWindow(QMainWindow):
         view.addSeparator()
         add(view, "&Next scene", "]", lambda space: space.scenes.step(1))
         add(view, "&Previous scene", "[", lambda space: space.scenes.step(-1))
+        view.addSeparator()
+        self._view = view
+        helping = self.menuBar().addMenu("&Help")
+        helping.addAction("&Keys and mouse", QKeySequence("F1"), lambda: KeysDialog(self, self.menuBar()).show())
 
     def ask_new(self, dropped: Dropped | None = None) -> None:
         NewProjectDialog(
@@ -85,8 +98,6 @@ class MainWindow(QMainWindow):
 
         def show(project: Project) -> None:
             remember_project(project.folder)
-            if self.workspace and self.workspace.session.project.folder == project.folder:
-                project.settings = self.workspace.session.settings  # They may be newer than the file just read.
             self._show_workspace(project)
             if dropped and self.workspace:
                 self.workspace.take(dropped)
@@ -100,14 +111,37 @@ class MainWindow(QMainWindow):
 
     def _refused(self, error: PatchwrightError) -> None:
         self.start.show_busy("")
-        show_error(self, error)
+        if not isinstance(error, Damaged):
+            show_error(self, error)
+            return
+        folder = Path(error.subject).parent
+
+        def restored(copy: Path) -> Project:
+            restore_backup(folder, copy)
+            return Project(folder)
+
+        note = f"{error.subject} {error.cause}. Restoring keeps what is left of it in the project's folder 'backups'."
+        RestoreDialog(self, folder, note, lambda copy: self._load("Restoring…", lambda: restored(copy))).open()
+
+    @property
+    def _is_free(self) -> bool:
+        session = self.workspace and self.workspace.session
+        return not session or not (session.has_job or (session.saver.unsaved and session.saver.problem))
 
     def _once_free(self, then: Callable[[], object]) -> None:
-        if self.workspace and self.workspace.session.has_job:
+        if self.workspace is None or self._is_free:
+            then()
+        elif self.workspace.session.has_job:
             text = "Training keeps its best model so far. An unfinished export is removed."
             confirm(self, "Stop the running job?", text, "Stop the job", then)
         else:
-            then()
+            saver = self.workspace.session.saver
+            question = f"Close with {counted(saver.unsaved, 'edit')} not saved?"
+            text = (
+                f"{saver.problem}\n\nPatchwright will try to keep a copy in your user data folder. If that disk is "
+                "full too, the edits are lost: cancel, and save a copy of the labels elsewhere first."
+            )
+            confirm(self, question, text, "Close", then)
 
     def _show_workspace(self, project: Project | None) -> None:
         if old := self.workspace:
@@ -116,11 +150,18 @@ class MainWindow(QMainWindow):
                 old.shut_down()
             except PatchwrightError as error:
                 show_error(self, error)
+            self._view.removeAction(old.map.hide_labels)
             self._pages.removeWidget(old)
             old.deleteLater()
         self.start.show_busy("")
+        for menu in (self._edit, self._tools):
+            menu.clear()
+            menu.setEnabled(project is not None)
         if project:
             self.workspace = Workspace(project, self._pages)
+            self._edit.addActions(self.workspace.map.commands.menu)
+            self._tools.addActions(self.workspace.map.menu)
+            self._view.addAction(self.workspace.map.hide_labels)
             self._pages.setCurrentIndex(self._pages.addWidget(self.workspace))
         self.setWindowTitle(f"{project.name} – Patchwright" if project else "Patchwright")
         for action in self._project_actions:
@@ -141,7 +182,7 @@ class MainWindow(QMainWindow):
             self.ask_new(dropped)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.workspace and self.workspace.session.has_job:
+        if not self._is_free:
             event.ignore()
             self._once_free(self.shut_down)
         else:

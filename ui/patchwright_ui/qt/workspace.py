@@ -3,15 +3,20 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QSplitter, QTabWidget, QWidget
 
+from patchwright.labels.content import Edit
 from patchwright.project import Project
 from patchwright_services.dropping import Dropped
+from patchwright_ui.qt.canvas.map_view import LAYER_KEYS
 from patchwright_ui.qt.dialogs.import_labels import import_labels
 from patchwright_ui.qt.dialogs.messages import show_error
 from patchwright_ui.qt.map_area import MapArea
 from patchwright_ui.qt.panels.augment import AugmentPanel
 from patchwright_ui.qt.panels.background import BackgroundPanel
+from patchwright_ui.qt.panels.checks import ChecksPanel
+from patchwright_ui.qt.panels.classes import ClassesPanel
 from patchwright_ui.qt.panels.coverage import CoveragePanel
 from patchwright_ui.qt.panels.curves import CurvesPanel
+from patchwright_ui.qt.panels.display import DisplayPanel
 from patchwright_ui.qt.panels.export import ExportPanel
 from patchwright_ui.qt.panels.layers import LayersPanel
 from patchwright_ui.qt.panels.patch import PatchPanel
@@ -20,9 +25,12 @@ from patchwright_ui.qt.panels.sampling import SamplingPanel
 from patchwright_ui.qt.panels.scenes import ScenesPanel
 from patchwright_ui.qt.panels.strategies import StrategiesPanel
 from patchwright_ui.qt.panels.train import TrainPanel
+from patchwright_ui.qt.safekeeping import Safekeeping
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.status import Status
 from patchwright_ui.qt.widgets.basics import column
+
+_LABEL, _SAMPLE, _AUGMENT, _TRAIN = range(4)
 
 
 def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int, int]) -> QSplitter:
@@ -45,17 +53,23 @@ class Workspace(QWidget):
         self.patch, self.background = PatchPanel(session), BackgroundPanel(session)
         self.coverage, self.strategies = CoveragePanel(session), StrategiesPanel(session)
         self.samples, self.curves = SamplesPanel(session), CurvesPanel()
+        self.checks = ChecksPanel(session)
         self.drawer = QTabWidget()
         for title, page in (
             ("Background", self.background),
             ("Patch", self.patch),
             ("Coverage", self.coverage),
+            ("Checks", self.checks),
             ("Strategies", self.strategies),
             ("Augmented samples", self.samples),
             ("Training curves", self.curves),
         ):
             self.drawer.addTab(page, title)
 
+        self.classes, self.display, labelling = ClassesPanel(session), DisplayPanel(session), QWidget()
+        layout = column(self.classes, self.display, margin=12, spacing=8)
+        layout.setStretch(0, 1)
+        labelling.setLayout(layout)
         self.sampling, self.augment = SamplingPanel(session), AugmentPanel(session)
         self.train, self.export = TrainPanel(session, self.curves), ExportPanel(session)
         self.steps = QTabWidget(documentMode=True)
@@ -63,6 +77,7 @@ class Workspace(QWidget):
         self.steps.tabBar().setExpanding(True)
         self.steps.tabBar().setDrawBase(False)
         for title, panel in (
+            ("Label", labelling),
             ("Sample", self.sampling),
             ("Augment", self.augment),
             ("Train", self.train),
@@ -73,9 +88,11 @@ class Workspace(QWidget):
             scroller.setWidget(panel)
             self.steps.addTab(scroller, title)
 
+        self.steps.setCurrentIndex(_SAMPLE if len(project.content.labels) else _LABEL)
+
         vertical = Qt.Orientation.Vertical
         left = _splitter(vertical, (self.scenes, 280, 1), (self.layers, 440, 1))
-        self._middle = _splitter(vertical, (self.map, 490, 2), (self.drawer, 230, 1))
+        self._middle = _splitter(vertical, (self.map, 520, 2), (self.drawer, 200, 1))
         whole = _splitter(Qt.Orientation.Horizontal, (left, 280, 0), (self._middle, 750, 1), (self.steps, 330, 0))
         self._middle.setCollapsible(0, False)
         whole.setCollapsible(1, False)
@@ -83,13 +100,27 @@ class Workspace(QWidget):
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
-        self.layers.switched.connect(self.map.view.show_overlay)
+        self.safekeeping = Safekeeping(session, self.map, self)
+        self.layers.switched.connect(self._layer_switched)
+        self.map.labels_switched.connect(lambda on: self.layers.switch(LAYER_KEYS["labels"], on))
+        self.map.editing.connect(lambda: self.steps.setCurrentIndex(_LABEL))
+        session.content_changed.connect(self._reveal)
         self.map.view.hovered.connect(self.status.show_cursor)
-        self.coverage.visited.connect(lambda: self.layers.switch_on("coverage"))
+        self.coverage.visited.connect(lambda: self.layers.switch("coverage"))
         self.steps.currentChanged.connect(self._step_changed)
         session.selection_changed.connect(self._selection_changed)
         session.training.started.connect(lambda: self._open_drawer(self.curves))
         session.refused.connect(lambda error: show_error(self, error))
+
+    def _layer_switched(self, key: str, on: bool) -> None:
+        self.map.view.show_overlay(key, on)
+        self.map.hide_labels.setChecked("labels" in self.session.desk.unseen)
+
+    def _reveal(self, edit: Edit | None) -> None:
+        """No edit goes unseen."""
+        for layer, key in LAYER_KEYS.items():
+            if edit and layer in self.session.desk.unseen and getattr(edit, layer).size:
+                self.layers.switch(key)
 
     def _open_drawer(self, page: QWidget) -> None:
         """Show a page with room for it: the grid of samples needs the most."""
@@ -100,7 +131,7 @@ class Workspace(QWidget):
             self._middle.setSizes([total - least, least])
 
     def _step_changed(self, step: int) -> None:
-        pages: dict[int, QWidget] = {1: self.samples, 2: self.curves}
+        pages: dict[int, QWidget] = {_AUGMENT: self.samples, _TRAIN: self.curves}
         if step in pages:
             self._open_drawer(pages[step])
 

@@ -47,4 +47,4 @@ class AugmentSpec(Spec):
     def among(self, values: Collection[int]) -> Self:
         """Without the pasted classes that no longer exist. If none is left, the choice is automatic again."""
         kept = tuple(value for value in self.paste_classes or () if value in values)
-        return self if self.paste_classes in (None, kept) else self.changed(paste_classes=kept or None)
+        return self if values and self.paste_classes in (None, kept) else self.changed(paste_classes=kept or None)

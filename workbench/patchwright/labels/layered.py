@@ -39,7 +39,7 @@ class Layered:
         if not len(removed) and not len(added):
             return self
         rows, found = self.base.locate(removed)
-        new = LabelTable.joined([self.new[~np.isin(self.new.ids, removed)], added]).by_id()
+        new = LabelTable.joined([self.new.without(removed), added]).by_id()
         next_id = max(self.next_id, int(added.ids.max(initial=0)) + 1)
         result = Layered(self.base, next_id, np.union1d(self.gone, rows[found]), new)
         if len(result.gone) + len(new) > _MOST_DIFFERENCES:

@@ -48,7 +48,7 @@ class Ledger:
         self.take_news()
 
     def _make_locks(self) -> None:
-        self._memory, self._disk = threading.RLock(), threading.Lock()
+        self._memory, self._disk = threading.RLock(), threading.RLock()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_memory": None, "_disk": None}
@@ -130,13 +130,13 @@ class Ledger:
                 self._stored, self._mark = content, mark
                 del self._unsaved[: len(edits)]
 
-    def copy_to(self, target: Path, content: Content) -> None:
-        """Copy the store, with this content whatever has been edited since, and even if the store is lost."""
+    def copy_to(self, target: Path, content: Content, *, source: Path | None = None) -> None:
+        """Copy the store or another `source` with this content in it, even if the file itself is lost."""
         with self._disk:
             stored, mark = self._stored, self._mark
         with replacing(target) as copy:
             try:
-                copy_database(self.path, copy)
+                copy_database(source or self.path, copy)
                 with transaction(copy) as store:
                     same = any(mark[1:]) and store.log.mark()[1:] == mark[1:]
                     stored = stored if same else read_content(store, self.path)
@@ -149,6 +149,17 @@ class Ledger:
             if stored is not content:
                 with transaction(copy, write=True) as store:
                     write_edit(store, replace(stored.edit_to(content, ""), draws=content.drawn), dict(self._own_fields))
+
+    @contextmanager
+    def replacing_store(self) -> Iterator[Content]:
+        """The block puts a file with this content in the store's place."""
+        with self._disk:
+            with self._memory:
+                content, count = self.content, len(self._unsaved)
+            yield content
+            with transaction(self.path) as store, self._memory:
+                self._stored, self._mark = content, store.log.mark()
+                del self._unsaved[:count]
 
     def _take_in(self, store: Store) -> None:
         """Put the unsaved edits on top of what the store holds now."""

@@ -66,6 +66,9 @@ class LabelTable(Columns):
     def count(self, value: int) -> int:
         return int(self.counts[value])
 
+    def without(self, ids: Ints) -> Self:
+        return self[~np.isin(self.ids, ids)]
+
     def by_id(self) -> Self:
         return self[np.argsort(self.ids, kind="stable")]
 

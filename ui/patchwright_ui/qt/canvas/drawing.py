@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -60,20 +60,12 @@ class Subject:
 Draw = Callable[[Sketch, Subject], None]
 
 
-def _coloured(sketch: Sketch, labels: PlacedLabels, keys: Ints, inks: dict[int, Ink]) -> None:
-    near = labels.on_scene[sketch.sees(labels.bounds)[labels.on_scene]]
-    for key, rows in members(keys[near]):
-        sketch.polygons(labels.world[near[rows]], inks[key], labels.bounds[near[rows]], ~labels.scene.transform)
-
-
-def polygons(sketch: Sketch, subject: Subject) -> None:
-    inks = {one.value: Ink(one.colour, 0.16, 1.4) for one in subject.plan.project.classes}
-    _coloured(sketch, subject.labels, subject.labels.values, inks)
-
-
 def coverage(sketch: Sketch, subject: Subject) -> None:
-    inks = {status: Ink(colour, 0.6, 1.4) for status, colour in enumerate(STATUS_COLOURS)}
-    _coloured(sketch, subject.labels, subject.plan.coverage.status[subject.labels.rows], inks)
+    labels = subject.labels
+    near = labels.on_scene[sketch.sees(labels.bounds)[labels.on_scene]]
+    for status, rows in members(subject.plan.coverage.status[labels.rows[near]]):
+        fetch = partial(lambda picked, some: labels.pixels(picked[some]), near[rows])
+        sketch.polygons_at(labels.bounds[near[rows]], fetch, Ink(STATUS_COLOURS[status], 0.6, 1.4))
 
 
 def split_tint(sketch: Sketch, subject: Subject) -> None:
@@ -103,7 +95,7 @@ def buffer(sketch: Sketch, subject: Subject) -> None:
     columns, rows = np.ceil((np.array(sketch.view[2:]) + reach - corner) / cell).astype(int).tolist()
     area = (corner[0], corner[1], corner[0] + columns * cell, corner[1] + rows * cell)
     scratch, labels = Sketch(area, columns, rows), subject.labels
-    scratch.polygons(labels.world, Ink("#ffffff", 1, 0), labels.bounds, ~labels.scene.transform)
+    scratch.polygons_at(labels.bounds, labels.pixels, Ink("#ffffff", 1, 0))
     free = np.frombuffer(scratch.finish().constBits(), np.uint32).reshape(rows, columns) == 0
     near = cv2.distanceTransform(free.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * cell <= reach
     left, top, right, bottom = (
@@ -148,7 +140,3 @@ def background(sketch: Sketch, subject: Subject) -> None:
 
 def footprints(sketch: Sketch, subject: Subject) -> None:
     sketch.rectangles(subject.windows(background=False), FOOTPRINT)
-
-
-def complete_areas(sketch: Sketch, subject: Subject) -> None:
-    sketch.polygons(parts_of(subject.labels.complete), COMPLETE)

@@ -1,30 +1,40 @@
 """The map. Its coordinates are the shown scene's own pixels, so nothing is warped."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
+from PySide6.QtCore import QPoint, QPointF, QRectF, Signal
+from PySide6.QtGui import QResizeEvent
 
+from patchwright.labels.content import Edit, LayerName
+from patchwright_services.lens import Lens
 from patchwright_services.tiles import Box
-from patchwright_ui.qt.canvas.drawing import Subject
+from patchwright_ui.qt.canvas.drawing import Draw, Subject
+from patchwright_ui.qt.canvas.feedback import Feedback, FeedbackItem
 from patchwright_ui.qt.canvas.imagery_layer import ImageryLayer
+from patchwright_ui.qt.canvas.labels_layer import LabelsLayer
 from patchwright_ui.qt.canvas.overlay_layer import OverlayLayer
 from patchwright_ui.qt.canvas.overlays import OVERLAYS
 from patchwright_ui.qt.canvas.patch_outline import PatchOutline
 from patchwright_ui.qt.canvas.scale_bar import ScaleBar
+from patchwright_ui.qt.canvas.sketch import Sketch
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import MAP_BACKGROUND
-from patchwright_ui.qt.tools.tool import Tool
 
-#: A press and a release further apart than this are a drag.
-_CLICK_SLOP = 4
-_NO_BUTTON = QPoint(-1000, -1000)
+#: The overlay that switches each editable layer.
+LAYER_KEYS: dict[LayerName, str] = {"labels": "polygons", "areas": "complete"}
+
+
+def _paint(steps: Sequence[Draw], subject: Subject, sketch: Sketch) -> None:
+    for step in steps:
+        step(sketch, subject)
 
 
 class MapView(pg.GraphicsView):
-    #: The cursor's place in the scene's pixels.
-    hovered = Signal(QPointF)
+    #: The view, the labels or the selection have changed.
+    refreshed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(background=MAP_BACKGROUND)
@@ -34,13 +44,12 @@ class MapView(pg.GraphicsView):
         self.setCentralItem(self.box)
         self.imagery = ImageryLayer(session.new_lane(threads=2))
         self._still, self._moving = OverlayLayer(session.new_lane()), OverlayLayer(session.new_lane())
+        self._labels, self.feedback = LabelsLayer(session.new_lane(), session.desk), FeedbackItem()
         self._selection = PatchOutline(session, width=3.5)
-        for item in (self.imagery, self._still, self._moving, self._selection):
+        for item in (self.imagery, self._still, self._labels, self._moving, self._selection, self.feedback):
             self.add(item)
         self.scale_bar = ScaleBar(self)
         self.shown = {overlay.key for overlay in OVERLAYS if overlay.shown}
-        self.tool: Tool | None = None
-        self._pressed_at = _NO_BUTTON
         self._drawn_still: object = None
         self._fitted = True
         self.setAcceptDrops(False)  # The window takes them.
@@ -50,6 +59,9 @@ class MapView(pg.GraphicsView):
         session.scene_changed.connect(self._scene_changed)
         session.plan_changed.connect(self._plan_changed)
         session.selection_changed.connect(self._selection_changed)
+        session.content_changed.connect(self._labels_changed)
+        session.desk_changed.connect(self._labels_changed)
+        session.view_changed.connect(self._view_changed)
         session.zoom_asked.connect(self.zoom_to)
         self._scene_changed()
 
@@ -70,9 +82,19 @@ class MapView(pg.GraphicsView):
         return left, top, right, bottom
 
     @property
+    def lens(self) -> Lens:
+        (left, top, right, bottom), scene = self.view, self._session.scene
+        assert scene is not None
+        zoom = max(self.box.width(), 1) / (right - left), max(self.box.height(), 1) / (bottom - top)
+        return Lens(scene, self._session.project.crs, zoom)
+
+    def show_feedback(self, feedback: Feedback) -> None:
+        self.feedback.display(feedback, self.lens if self._session.scene else None)
+
+    @property
     def is_drawn(self) -> bool:
         """Whether the overlays show the present plan and view."""
-        return self._still.lane.idle and self._moving.lane.idle
+        return all(layer.lane.idle for layer in (self._still, self._labels, self._moving))
 
     def fit(self) -> None:
         """Show the whole scene, and keep doing so through resizes until the user moves the map."""
@@ -94,24 +116,23 @@ class MapView(pg.GraphicsView):
         self._unfit()
         self.box.scaleBy((1 / factor, 1 / factor))
 
+    def pan_by(self, across: float, down: float) -> None:
+        """In the scene's pixels."""
+        self._unfit()
+        self.box.translateBy((across, down))
+
     def show_overlay(self, key: str, shown: bool) -> None:
         (self.shown.add if shown else self.shown.discard)(key)
+        self._session.desk.unseen = {layer for layer, key in LAYER_KEYS.items() if key not in self.shown}
+        self._labels_changed()
         self._redraw(still=True)
-
-    def use(self, tool: Tool) -> None:
-        if self.tool:
-            self.tool.abandon()
-        self.tool = tool
-        self.viewport().setCursor(tool.cursor)
 
     def _scene_changed(self) -> None:
         scene = self._session.scene
         self.imagery.show_scene(scene)
         self.scale_bar.setVisible(scene is not None)
-        for layer in (self._still, self._moving):
+        for layer in (self._still, self._labels, self._moving):
             layer.clear()
-        if self.tool:
-            self.tool.abandon()
         if scene:
             across, down = scene.pixel_extent_m
             # Pixels of a geographic CRS are far from square on the ground.
@@ -126,9 +147,24 @@ class MapView(pg.GraphicsView):
         left, _, right, _ = self.view
         if (scene := self._session.scene) and self.box.width() > 2:
             per_point = (right - left) / self.box.width()
-            self.imagery.look_at(self.view, per_point / self.devicePixelRatioF())
+            self.imagery.look_at(self.view, self._session.view.display, per_point / self.devicePixelRatioF())
             self.scale_bar.measure(per_point * scene.pixel_extent_m[0])
             self._redraw(still=True)
+            self._draw_labels()
+
+    @property
+    def _size(self) -> tuple[int, int]:
+        return round(self.box.width()), round(self.box.height())
+
+    def _labels_changed(self, edit: Edit | None = None) -> None:
+        if self._session.scene:
+            self._labels.show_at_once(edit)
+            self._draw_labels()
+
+    def _draw_labels(self) -> None:
+        if min(self._size) >= 4:
+            self._labels.draw(self.view, self._size, self.devicePixelRatioF())
+            self.refreshed.emit()
 
     def _plan_changed(self) -> None:
         plan = self._session.plan
@@ -139,17 +175,17 @@ class MapView(pg.GraphicsView):
 
     def _redraw(self, *, still: bool) -> None:
         plan, index = self._session.plan, self._session.scene_index
-        size = round(self.box.width()), round(self.box.height())
         for layer in (self._still, self._moving) if still else (self._moving,):
-            if plan is None or index is None or min(size) < 4:
+            if plan is None or index is None or min(self._size) < 4:
                 layer.clear()
                 continue
             centred = plan.spec.strategy == "object"
             shown = [one for one in reversed(OVERLAYS) if one.key in self.shown and (centred or not one.object_only)]
-            steps = [one.draw for one in shown if one.still == (layer is self._still)]
+            steps = [one.draw for one in shown if one.draw and one.still == (layer is self._still)]
             if layer is self._moving:
                 steps += [one.on_top for one in shown if one.on_top]
-            layer.redraw(Subject(plan, index), steps, self.view, size, self.devicePixelRatioF())
+            paint = partial(_paint, steps, Subject(plan, index))
+            layer.redraw(paint, self.view, self._size, self.devicePixelRatioF(), plan.scenes[index].scale)
 
     def _selection_changed(self) -> None:
         self._selection.surround(self._session.selected)
@@ -160,50 +196,3 @@ class MapView(pg.GraphicsView):
             self.scale_bar.move(10, self.height() - 44)
             if self._fitted:
                 self.fit()
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed_at = event.position().toPoint()
-        if not self._tool_drags(event):
-            super().mousePressEvent(event)
-
-    def _tool_drags(self, event: QMouseEvent) -> bool:
-        return bool(self.tool and self.tool.drags and Qt.MouseButton.LeftButton in event.buttons() | event.button())
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if not self._tool_drags(event):
-            super().mouseMoveEvent(event)
-        point = self.to_pixels(event.position())
-        self.hovered.emit(point)
-        if self.tool:
-            self.tool.move(point, self.to_pixels(QPointF(self._pressed_at)) if self._tool_drags(event) else None)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if not self._tool_drags(event):
-            super().mouseReleaseEvent(event)
-        start, self._pressed_at = self._pressed_at, _NO_BUTTON
-        point = self.to_pixels(event.position())
-        if self.tool is None or self._session.scene is None or start == _NO_BUTTON:
-            return
-        if (event.position().toPoint() - start).manhattanLength() <= _CLICK_SLOP:
-            self.tool.click(point, event.button())
-        elif self._tool_drags(event):
-            self.tool.drag(self.to_pixels(QPointF(start)), point)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        super().leaveEvent(event)
-        if self.tool:
-            self.tool.leave()
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.tool:
-            self.tool.double_click(self.to_pixels(event.position()))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = Qt.Key
-        steps = {key.Key_Left: (-1, 0), key.Key_Right: (1, 0), key.Key_Up: (0, -1), key.Key_Down: (0, 1)}
-        if step := steps.get(key(event.key())):
-            left, top, right, bottom = self.view
-            self._unfit()
-            self.box.translateBy((step[0] * (right - left) / 4, step[1] * (bottom - top) / 4))
-        elif self.tool:
-            self.tool.key(key(event.key()))

@@ -1,15 +1,28 @@
 """Overlays as one picture of the view, drawn off the GUI thread."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from patchwright_services.tiles import Box
-from patchwright_ui.qt.canvas.drawing import Draw, Subject
 from patchwright_ui.qt.canvas.sketch import Sketch
 from patchwright_ui.qt.lane import Lane
+
+Paint = Callable[[Sketch], None]
+#: How far lines and their halos reach beyond a shape, in screen points.
+_BLEED = 6
+
+
+def _picture(paint: Paint, view: Box, size: tuple[int, int], pixel_ratio: float) -> QImage:
+    sketch = Sketch(view, *size, pixel_ratio)
+    try:
+        paint(sketch)
+    finally:
+        image = sketch.finish()
+    return image
 
 
 class OverlayLayer(pg.GraphicsObject):
@@ -26,26 +39,29 @@ class OverlayLayer(pg.GraphicsObject):
         self.lane.drop_waiting()
         self._show(QImage(), QRectF())
 
-    def redraw(
-        self,
-        subject: Subject,
-        steps: Sequence[Draw],
-        view: Box,
-        size: tuple[int, int],
-        pixel_ratio: float,
-    ) -> None:
-        """`view` is in the scene's own pixels, which may be finer than the plan's."""
-        generation, scale = self._generation, subject.labels.scene.scale
-        left, top, right, bottom = view
+    def mend(self, paint: Paint, box: Box) -> None:
+        """Redraw a part of the picture at once. A picture that is on its way is out of date, and is dropped."""
+        self._generation += 1
+        if self._image.isNull():
+            return
+        corner, size = np.array(self._area.topLeft().toTuple()), np.array(self._image.deviceIndependentSize().toTuple())
+        zoom = size / self._area.size().toTuple()
+        edges = (np.reshape(box, (2, 2)) - corner) * zoom + [[-_BLEED], [_BLEED]]
+        low, high = np.clip(edges, 0, size).round().astype(int)
+        if (high > low).all():
+            left, top, right, bottom = (np.array([low, high]) / zoom + corner).ravel().tolist()
+            part = _picture(paint, (left, top, right, bottom), tuple(high - low), self._image.devicePixelRatio())
+            with QPainter(self._image) as painter:
+                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
+                painter.drawImage(QPointF(*low), part)
+            self.update()
+
+    def redraw(self, paint: Paint, view: Box, size: tuple[int, int], pixel_ratio: float, scale: float = 1) -> None:
+        """`view` is in the scene's own pixels; those that `paint` uses are `scale` times as wide."""
+        generation, (left, top, right, bottom) = self._generation, view
 
         def draw() -> QImage:
-            sketch = Sketch((left / scale, top / scale, right / scale, bottom / scale), *size, pixel_ratio)
-            try:
-                for step in steps:
-                    step(sketch, subject)
-            finally:
-                image = sketch.finish()
-            return image
+            return _picture(paint, (left / scale, top / scale, right / scale, bottom / scale), size, pixel_ratio)
 
         def done(image: QImage) -> None:
             if generation == self._generation:

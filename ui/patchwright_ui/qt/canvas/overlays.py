@@ -24,7 +24,8 @@ class Overlay:
     key: str
     title: str
     tip: str
-    draw: Draw
+    #: None for what is drawn from the labels as they are edited, and not from the plan.
+    draw: Draw | None
     #: Draws the legend's symbol into a view from 0 to 18 each way.
     symbol: Callable[[Sketch], None]
     #: How many the whole project has.
@@ -134,21 +135,19 @@ OVERLAYS = (
     Overlay(
         "polygons",
         "Polygons",
-        "The labels, by class.",
-        drawing.polygons,
+        "The labels, by class (H).",
+        None,
         _square(Ink("#ffd23f", 0.3, 1.4)),
         lambda plan: len(plan.project.labels),
-        still=True,
         entries=lambda plan: [(c.name, c.colour, plan.project.labels.count(c.value)) for c in plan.project.classes],
     ),
     Overlay(
         "complete",
         "Complete areas",
         "Ground marked as fully labelled: what has no polygon there is background.",
-        drawing.complete_areas,
+        None,
         _square(drawing.COMPLETE),
         lambda plan: len(parts_of(plan.project.complete)),
-        still=True,
     ),
     Overlay(
         "split",

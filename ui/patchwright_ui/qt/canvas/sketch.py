@@ -1,6 +1,6 @@
 """Drawing arrays of shapes into an image, in any thread. The more there are in view, the plainer they get."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,15 +8,14 @@ import cv2
 import numpy as np
 import pyqtgraph as pg
 import shapely
-from affine import Affine
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from patchwright.arrays import Bools, Floats, Image, Ints, Shapes
-from patchwright.geometry import apply, polygon_parts
+from patchwright.geometry import polygon_parts
 from patchwright_services.tiles import Box
 
-_HALO = QColor(0, 0, 0, 150)
+HALO = QColor(0, 0, 0, 150)
 #: Up to `_FEW` shapes get halos and wide smooth lines; past `_MANY`, they become dots or a density.
 _FEW, _MANY = 400, 3000
 _MOST_VERTICES = 60_000
@@ -62,18 +61,18 @@ class Sketch:
 
     def sees(self, bounds: Floats | Ints, margin: float = 8) -> Bools:
         """Which of (n, 4) boxes or (n, 2) points are in view."""
-        left, top, right, bottom = self._around(margin)
+        left, top, right, bottom = self.around(margin)
         across = (bounds[:, -2] >= left) & (bounds[:, 0] <= right)
         return np.asarray(across & (bounds[:, -1] >= top) & (bounds[:, 1] <= bottom))
 
-    def _around(self, margin: float) -> Floats:
+    def around(self, margin: float) -> Floats:
         return np.asarray(self.view + np.array([-1, -1, 1, 1]) * np.tile(margin / self.zoom, 2))
 
     def _stroke(self, path: QPainterPath, ink: Ink, *, fine: bool, smooth: bool = True) -> None:
         painter = self._painter
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
         if fine:
-            painter.strokePath(path, QPen(_HALO, ink.width + 1.6))
+            painter.strokePath(path, QPen(HALO, ink.width + 1.6))
         pen = QPen(QColor(ink.colour), ink.width if fine else 0)
         pen.setStyle(Qt.PenStyle.DashLine if ink.dashed else Qt.PenStyle.SolidLine)
         pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
@@ -83,7 +82,7 @@ class Sketch:
         """(n, 4) rows of start and end."""
         points = self._on_screen(segments[self.sees(segments[:, :2], 500)])
         points = points[np.abs(points[:, :2] - points[:, 2:]).max(axis=1) > 2][: 4 * _MANY].reshape(-1, 2)
-        self._stroke(_path(points, np.arange(len(points)) // 2), ink, fine=len(points) < 2 * _FEW)
+        self._stroke(joined_path(points, np.arange(len(points)) // 2), ink, fine=len(points) < 2 * _FEW)
 
     def rectangles(self, bounds: Floats | Ints, ink: Ink) -> None:
         bounds = bounds.compress(self.sees(bounds), axis=0)
@@ -99,7 +98,7 @@ class Sketch:
         depth = float(cover.sum()) / max(int(np.count_nonzero(cover)), 1)
         self._painter.setOpacity(min(1, max(0.2, 3 / (depth or 1))))
         corners = edges[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2)
-        path = _path(corners, np.arange(len(corners)) // 5)
+        path = joined_path(corners, np.arange(len(corners)) // 5)
         self._stroke(path, ink, fine=len(bounds) < _FEW and ink.width > 1, smooth=False)
         self._painter.setOpacity(1)
 
@@ -149,26 +148,27 @@ class Sketch:
             for x, y in (self._on_screen(xy) - sprite.width() / self._ratio / 2).tolist():
                 self._painter.drawImage(QPointF(x, y), sprite)
 
-    def polygons(self, shapes: Shapes, ink: Ink, bounds: Floats | None = None, matrix: Affine | None = None) -> None:
-        """Shapes of another space come with their `bounds` in the view's, and the `matrix` that leads there."""
-        bounds = shapely.bounds(shapes).reshape(-1, 4) if bounds is None else bounds
+    def polygons(self, shapes: Shapes, ink: Ink) -> None:
+        self.polygons_at(shapely.bounds(shapes).reshape(-1, 4), shapes.take, ink)
+
+    def polygons_at(self, bounds: Floats, fetch: Callable[[Ints], Shapes], ink: Ink) -> None:
+        """`fetch` gives the shapes of some rows of `bounds`. It is asked only for those large enough to draw."""
         rows = np.flatnonzero(self.sees(bounds))
         bounds = bounds[rows]
         extent = np.maximum((bounds[:, 2] - bounds[:, 0]) * self.zoom[0], (bounds[:, 3] - bounds[:, 1]) * self.zoom[1])
         drawn = extent > (3 if np.count_nonzero(extent > 3) < 4 * _MANY else 10)
         if not drawn.all():
             self._specks((bounds[~drawn, :2] + bounds[~drawn, 2:]) / 2, ink)
-        shapes, extent = shapes[rows[drawn]], extent[drawn]
-        shapes = shapes if matrix is None else apply(matrix, shapes)
+        shapes, extent = fetch(rows[drawn]), extent[drawn]
         huge = extent > 2 * self.size.max()  # Qt dashes and fills all of an outline, in view or not.
-        shapes[huge] = shapely.clip_by_rect(shapes[huge], *self._around(20))
+        shapes[huge] = shapely.clip_by_rect(shapely.make_valid(shapes[huge]), *self.around(20))
         if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES:
             shapes = shapely.simplify(shapes, 0.6 / self.zoom.max(), preserve_topology=False)
         # Qt's filling slows with the square of a path's size, and holds Python's lock meanwhile.
         for start in range(0, len(shapes), 200):
             parts = shapely.orient_polygons(polygon_parts(shapes[start : start + 200])[0])
             xy, ring = shapely.get_coordinates(shapely.get_rings(parts), return_index=True)
-            path = _path(self._on_screen(xy), ring)
+            path = joined_path(self._on_screen(xy), ring)
             if ink.fill and len(shapes) < _MANY:
                 path.setFillRule(Qt.FillRule.WindingFill)
                 self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
@@ -194,7 +194,7 @@ def _argb(image: QImage) -> Image:
     return np.frombuffer(image.bits(), np.uint32).reshape(image.height(), image.width())
 
 
-def _path(xy: Floats, line: Ints) -> QPainterPath:
+def joined_path(xy: Floats, line: Ints) -> QPainterPath:
     """Points with the same `line` number are joined."""
     joined = np.append(line[1:] == line[:-1], False)
     path: QPainterPath = pg.arrayToQPath(xy[:, 0], xy[:, 1], joined, finiteCheck=False) if len(xy) else QPainterPath()
@@ -219,7 +219,7 @@ def _sprite(ink: Ink, marker: Marker, radius: float, pixel_ratio: float) -> QIma
     with QPainter(sprite) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.translate(side / pixel_ratio / 2, side / pixel_ratio / 2)
-        painter.strokePath(path, QPen(_HALO, 2.8))
+        painter.strokePath(path, QPen(HALO, 2.8))
         painter.fillPath(path, QColor(ink.colour))
         painter.strokePath(
             path, QPen(QColor(ink.colour), 1.2) if marker == "cross" else QPen(QColor("white"), 0.22 * radius)

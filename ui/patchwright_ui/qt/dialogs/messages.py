@@ -39,6 +39,6 @@ def offer(parent: QWidget, position: QPoint, choices: Mapping[str, Callable[[], 
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     for text, chosen in choices.items():
-        menu.addAction(text, chosen)
+        menu.addAction(text.replace("&", "&&"), chosen)
     menu.popup(parent.mapToGlobal(position))
     return menu

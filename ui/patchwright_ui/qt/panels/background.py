@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 from cachetools import LRUCache
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QSize, Qt
 from PySide6.QtGui import QImage, QKeySequence, QPixmap, QShortcut
 from PySide6.QtWidgets import QListView
 
 from patchwright.arrays import Ints
+from patchwright.imagery.display import DisplaySpec
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.sampling.choices import undo_veto, veto_background
@@ -21,11 +22,11 @@ from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import SPLIT_NAMES
 from patchwright_ui.qt.widgets.basics import button, column, label, plain_tip, row, to_qimage
 from patchwright_ui.qt.widgets.lazy import LazyWidget
+from patchwright_ui.qt.widgets.table import Index
 
 _SIDE = 112
-Index = QModelIndex | QPersistentModelIndex
-#: A scene, and a window's column, row and size.
-Place = tuple[Scene, int, int, int]
+#: A scene, a window's column, row and size, and its colours.
+Place = tuple[Scene, int, int, int, DisplaySpec]
 
 
 class _Gallery(QAbstractListModel):
@@ -36,18 +37,18 @@ class _Gallery(QAbstractListModel):
         self.reader = Reader()
         self.plan: PatchPlan | None = None
         self.rows: Ints = np.empty(0, np.int64)
-        self._lane = lane
+        self._lane, self._display = lane, DisplaySpec()
         self._thumbnails: LRUCache[Place, QPixmap] = LRUCache(600)
         self._blank = QPixmap(_SIDE, _SIDE)
         self._blank.fill(Qt.GlobalColor.transparent)
 
-    def show(self, plan: PatchPlan | None) -> None:
+    def show(self, plan: PatchPlan | None, display: DisplaySpec) -> None:
         rows = np.empty(0, np.int64) if plan is None else np.flatnonzero(plan.patches.kind == BACKGROUND_PATCH)
         if plan is not None and self.plan is not None and plan.candidates is self.plan.candidates:
             rows = _in_place(_keys(self.plan, self.rows), _keys(plan, rows), rows)
         self._lane.drop_waiting()
         self.beginResetModel()
-        self.plan, self.rows = plan, rows
+        self.plan, self.rows, self._display = plan, rows, display
         self.endResetModel()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
@@ -62,7 +63,7 @@ class _Gallery(QAbstractListModel):
             return plain_tip(f"{scene.name}, {SPLIT_NAMES[patches.split[patch]].lower()}")
         if role != Qt.ItemDataRole.DecorationRole:
             return None
-        place = scene, int(patches.col[patch]), int(patches.row[patch]), self.plan.spec.patch_size_px
+        place = scene, int(patches.col[patch]), int(patches.row[patch]), self.plan.spec.patch_size_px, self._display
         if place not in self._thumbnails and not self._lane.is_running(place):
             self._lane.run(partial(self._read, place), partial(self._arrived, place), key=place)
         return self._thumbnails.get(place, self._blank)
@@ -92,7 +93,7 @@ def _in_place(old: Ints, new: Ints, rows: Ints) -> Ints:
 
 class BackgroundPanel(LazyWidget):
     def __init__(self, session: Session) -> None:
-        super().__init__(session.plan_changed)
+        super().__init__(session.view_changed, session.plan_changed)
         self._session = session
         self.model = _Gallery(session.new_lane(), self)
         self.list = QListView(viewMode=QListView.ViewMode.IconMode, movement=QListView.Movement.Static)
@@ -116,7 +117,7 @@ class BackgroundPanel(LazyWidget):
     def refresh(self) -> None:
         plan = self._session.plan
         current, scrolled = self.list.currentIndex().row(), self.list.verticalScrollBar().value()
-        self.model.show(plan)
+        self.model.show(plan, self._session.view.display)
         vetoes = 0 if plan is None else len(plan.vetoes)
         hint = "Does one hide an object that has no label? Veto it, and another takes its place."
         if not len(self.model.rows):

@@ -1,8 +1,10 @@
 """The list of objects by what the model sees of them."""
 
+from functools import partial
+
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QTableView
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox
 
 from patchwright.sampling.coverage import CUT, MISSED, REASONS, STATUSES, TOO_LARGE, WHOLE
 from patchwright.sampling.plan import PatchPlan
@@ -13,8 +15,8 @@ from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import SPLIT_NAMES, swatch
 from patchwright_ui.qt.widgets.basics import column, label, row
 from patchwright_ui.qt.widgets.lazy import LazyWidget
+from patchwright_ui.qt.widgets.table import Index, Rows, table_view
 
-Index = QModelIndex | QPersistentModelIndex
 _FILTERS = {
     "Not whole": (CUT, TOO_LARGE, MISSED),
     "Missed": (MISSED,),
@@ -35,47 +37,27 @@ _COLUMNS = (
 )
 
 
-class _Objects(QAbstractTableModel):
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.shown: tuple[PatchPlan, ObjectRows] | None = None
+def _text(plan: PatchPlan, rows: ObjectRows, number: int, section: int) -> str:
+    field = _COLUMNS[section][1]
+    value = int(getattr(rows, field)[number])
+    match field:
+        case _ if value < 0:
+            return "–"
+        case "value":
+            return next(one.name for one in plan.project.classes if one.value == value)
+        case "status":
+            return STATUSES[value]
+        case "scene":
+            return plan.scenes[value].name
+        case "split":
+            return SPLIT_NAMES[value]
+        case "reason":
+            return REASONS[value][1]
+    return str(value)
 
-    def show(self, shown: tuple[PatchPlan, ObjectRows] | None) -> None:
-        self.beginResetModel()
-        self.shown = shown
-        self.endResetModel()
 
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return 0 if parent.isValid() or self.shown is None else len(self.shown[1])
-
-    def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return len(_COLUMNS)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        wanted = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return _COLUMNS[section][0] if wanted else None
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        if self.shown is None or role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.DecorationRole):
-            return None
-        (plan, rows), field = self.shown, _COLUMNS[index.column()][1]
-        value = int(getattr(rows, field)[index.row()])
-        if role == Qt.ItemDataRole.DecorationRole:
-            return swatch(STATUS_COLOURS[value]) if field == "status" else None
-        match field:
-            case _ if value < 0:
-                return "–"
-            case "value":
-                return next(one.name for one in plan.project.classes if one.value == value)
-            case "status":
-                return STATUSES[value]
-            case "scene":
-                return plan.scenes[value].name
-            case "split":
-                return SPLIT_NAMES[value]
-            case "reason":
-                return REASONS[value][1]
-        return str(value)
+def _picture(rows: ObjectRows, number: int, section: int) -> object:
+    return swatch(STATUS_COLOURS[rows.status[number]]) if _COLUMNS[section][1] == "status" else None
 
 
 class CoveragePanel(LazyWidget):
@@ -85,24 +67,16 @@ class CoveragePanel(LazyWidget):
     def __init__(self, session: Session) -> None:
         super().__init__(session.plan_changed)
         self._session, self._lane = session, session.new_lane()
-        self.model = _Objects(self)
+        self.model = Rows([title for title, _, _ in _COLUMNS], self)
+        self._shown: tuple[PatchPlan, ObjectRows] | None = None
         self.filter, self._hint = QComboBox(), label("", "muted")
         self.filter.addItems(list(_FILTERS))
         self.filter.currentIndexChanged.connect(self.refresh)
-        self.table = QTableView(showGrid=False, wordWrap=False)
-        self.table.setModel(self.model)
-        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.table.verticalHeader().hide()
-        self.table.verticalHeader().setDefaultSectionSize(22)
+        self.table = table_view(self.model, [width for _, _, width in _COLUMNS])
         header = self.table.horizontalHeader()
-        header.setStretchLastSection(True)
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(2, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self.refresh)
-        for index, (_, _, width) in enumerate(_COLUMNS):
-            header.resizeSection(index, width)
         self.table.selectionModel().currentRowChanged.connect(self._visit)
         top = row(self.filter, self._hint, spacing=12)
         top.setStretch(1, 1)
@@ -111,7 +85,7 @@ class CoveragePanel(LazyWidget):
     def refresh(self) -> None:
         plan, header = self._session.plan, self.table.horizontalHeader()
         if plan is None:
-            self.model.show(None)
+            self.model.show()
             self._hint.setText(self._session.obstacle or "")
             return
         statuses, field = _FILTERS[self.filter.currentText()], _COLUMNS[header.sortIndicatorSection()][1]
@@ -122,15 +96,16 @@ class CoveragePanel(LazyWidget):
             return rows[np.argsort(sign * getattr(rows, field), kind="stable")]
 
         def show(rows: ObjectRows) -> None:
-            self.model.show((plan, rows))
+            self._shown = plan, rows
+            self.model.show(len(rows), partial(_text, plan, rows), partial(_picture, rows))
             self._hint.setText(f"{counted(len(rows), 'object')}.{' Select one to go there.' if len(rows) else ''}")
 
         self._lane.run(ordered, show, key="rows")
 
     def _visit(self, index: Index) -> None:
-        if self.model.shown is None or not index.isValid():
+        if self._shown is None or not index.isValid():
             return
-        plan, rows = self.model.shown
+        plan, rows = self._shown
         target = int(rows.label[index.row()])
         if (piece := plan.coverage.piece[target]) >= 0:
             self._session.zoom_to(plan, int(rows.scene[index.row()]), plan.layout.pieces.label_box[piece])

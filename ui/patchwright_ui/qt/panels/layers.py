@@ -44,8 +44,8 @@ class LayersPanel(QWidget):
         self.setLayout(column(heading("Layers and legend"), self.tree, margin=8))
         session.plan_changed.connect(self._count)
 
-    def switch_on(self, key: str) -> None:
-        self.items[key].setCheckState(0, Qt.CheckState.Checked)
+    def switch(self, key: str, on: bool = True) -> None:
+        self.items[key].setCheckState(0, Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
 
     def _toggled(self, item: QTreeWidgetItem) -> None:
         on = item.checkState(0) == Qt.CheckState.Checked

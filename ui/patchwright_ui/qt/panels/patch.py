@@ -15,7 +15,7 @@ _HINT = "Click a patch on the map to see its image and mask as the model gets th
 
 class PatchPanel(LazyWidget):
     def __init__(self, session: Session) -> None:
-        super().__init__(session.selection_changed)
+        super().__init__(session.selection_changed, session.view_changed)
         self._session, self._lane = session, session.new_lane()
         self.grid, self.facts, self._key = PictureGrid(), label(), label("", "muted")
         self._key.setTextFormat(Qt.TextFormat.RichText)
@@ -31,7 +31,7 @@ class PatchPanel(LazyWidget):
         if plan is None or index is None:
             self.grid.display([], self._session.obstacle or _HINT)
             return
-        patch = plan.patches[index : index + 1]
+        patch, display = plan.patches[index : index + 1], self._session.view.display
 
         def show(view: PatchView) -> None:
             if self._session.plan is plan and self._session.selected == index:
@@ -43,4 +43,4 @@ class PatchPanel(LazyWidget):
                 )
                 self._key.setText(mask_key(plan.project.classes))
 
-        self._lane.run(lambda: view_patch(plan, index), show, key="patch")
+        self._lane.run(lambda: view_patch(plan, index, display), show, key="patch")

@@ -13,7 +13,7 @@ _COUNT = 8
 
 class SamplesPanel(LazyWidget):
     def __init__(self, session: Session) -> None:
-        super().__init__(session.settings_changed, session.plan_changed)
+        super().__init__(session.settings_changed, session.plan_changed, session.view_changed)
         self._session, self._lane = session, session.new_lane()
         self.previewer = Previewer()
         self._start = 0
@@ -35,8 +35,11 @@ class SamplesPanel(LazyWidget):
         if plan is None or self._session.obstacle:
             self.grid.display([], self._session.obstacle or "")
         else:
+            display = self._session.view.display
             self._lane.run(
-                lambda: self.previewer.preview(plan, spec, start=start, count=_COUNT), self._show, key="preview"
+                lambda: self.previewer.preview(plan, spec, display, start=start, count=_COUNT),
+                self._show,
+                key="preview",
             )
 
     def _show(self, preview: AugmentPreview) -> None:

@@ -1,35 +1,49 @@
 """The list of scenes, and the ways to bring data in."""
 
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QSignalBlocker, Qt
+from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QImage, QPixmap, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
+from patchwright.errors import PatchwrightError
 from patchwright.files import IMAGE_SUFFIXES, LABEL_SUFFIXES
 from patchwright.geometry import crs_name
+from patchwright.imagery.display import DisplaySpec
+from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.wording import counted, length
+from patchwright_services.previews import scene_thumbnail
 from patchwright_ui.qt.dialogs.files import ask_files
 from patchwright_ui.qt.dialogs.import_labels import import_labels
 from patchwright_ui.qt.dialogs.messages import confirm, offer
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.theme import SPLIT_COLOURS, SPLIT_NAMES, swatch
-from patchwright_ui.qt.widgets.basics import button, column, heading, plain_tip, row
+from patchwright_ui.qt.theme import COLOURS, SPLIT_COLOURS, SPLIT_NAMES, icon, swatch
+from patchwright_ui.qt.widgets.basics import button, column, heading, plain_tip, row, to_qimage
+
+_SIDE = 34
 
 
 class ScenesPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._listed: tuple[object, object] = None, None
+        self._lane = session.new_lane()
+        self._listed: tuple[Scene, ...] | None = None
+        self._counted: object = None
+        #: The colours of each row's thumbnail, for those that have one.
+        self._pictured: dict[int, DisplaySpec] = {}
         self.list = QTreeWidget(columnCount=2)
+        self.list.setIconSize(QSize(_SIDE, _SIDE))
         self.list.setRootIsDecorated(False)
         self.list.setHeaderHidden(True)
         self.list.setUniformRowHeights(True)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.list.header().resizeSection(1, 56)
+        self.list.header().resizeSection(1, 84)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._menu)
         self.list.currentItemChanged.connect(self._picked)
@@ -39,6 +53,9 @@ class ScenesPanel(QWidget):
         for signal in (session.project_changed, session.plan_changed):
             signal.connect(self._fill)
         session.scene_changed.connect(self._follow)
+        bar = self.list.verticalScrollBar()
+        for signal in (bar.valueChanged, bar.rangeChanged, session.view_changed):
+            signal.connect(self._ask_thumbnails)
         self._fill()
 
     def ask_imagery(self) -> None:
@@ -55,11 +72,10 @@ class ScenesPanel(QWidget):
 
     def ask_to_remove_labels(self) -> None:
         def remove() -> None:
-            self._session.adjust("augment", paste_classes=None)
             self._session.change(lambda project: project.remove_labels())
 
-        question = f"Remove all {counted(len(self._session.project.labels), 'label')} and their classes?"
-        confirm(self, question, "This cannot be undone. The files that you imported are not touched.", "Remove", remove)
+        question = f"Remove all {counted(len(self._session.project.content.labels), 'label')} and their classes?"
+        confirm(self, question, "You can undo this. The files that you imported are not touched.", "Remove", remove)
 
     def mark_complete(self, scene: Scene | None = None) -> None:
         if chosen := scene or self._session.scene:
@@ -70,25 +86,50 @@ class ScenesPanel(QWidget):
             scenes = self._session.project.scenes
             self._session.show_scene(scenes[(scenes.index(scene) + by) % len(scenes)])
 
+    def showEvent(self, _: QShowEvent) -> None:
+        self._ask_thumbnails()
+
     def _fill(self) -> None:
         scenes, plan = self._session.project.scenes, self._session.plan
-        layout = plan.layout if plan is not None and plan.project.scenes == scenes else None
-        if (scenes, layout) == self._listed:
-            return
-        self._listed = scenes, layout
-        self.add_labels.setEnabled(bool(scenes))
-        self.add_labels.setToolTip("Import polygons in any CRS (Ctrl+L)" if scenes else "Add imagery first.")
-        splits: list[set[int]] = [set() for _ in scenes]
-        for ground in layout.grounds if layout else ():
-            splits[ground.scene].add(ground.split)
-        scrolled = self.list.verticalScrollBar().value()
-        with QSignalBlocker(self.list):
-            self.list.clear()
-            for index, scene in enumerate(scenes):
-                labels = len(layout.placed[index].on_scene) if layout else None
-                self.list.addTopLevelItem(_item(scene, labels, sorted(splits[index])))
-        self._follow()
-        self.list.verticalScrollBar().setValue(scrolled)
+        if scenes != self._listed:
+            self._listed, self._counted, self._pictured = scenes, None, {}
+            self.add_labels.setEnabled(bool(scenes))
+            self.add_labels.setToolTip("Import polygons in any CRS (Ctrl+L)" if scenes else "Add imagery first.")
+            with QSignalBlocker(self.list):
+                self.list.clear()
+                self.list.addTopLevelItems([_item(scene) for scene in scenes])
+            self._follow()
+            self._ask_thumbnails()
+        if plan is not None and plan.layout is not self._counted and plan.project.scenes == scenes:
+            self._counted = plan.layout
+            splits: list[set[int]] = [set() for _ in scenes]
+            for ground in plan.grounds:
+                splits[ground.scene].add(ground.split)
+            for index, labels in enumerate(plan.layout.placed):
+                item = self.list.topLevelItem(index)
+                assert item is not None
+                item.setText(1, f"{len(labels.on_scene):,}")
+                names = ", ".join(SPLIT_NAMES[split].lower() for split in sorted(splits[index]))
+                if item.toolTip(1) != (tip := f"Labels on this scene. Its ground is for: {names or 'nothing'}."):
+                    item.setToolTip(1, tip)
+                    item.setIcon(1, swatch(*(SPLIT_COLOURS[split] for split in sorted(splits[index]))))
+
+    def _ask_thumbnails(self) -> None:
+        """For the rows in view, and a few more."""
+        scenes, display = self._listed or (), self._session.view.display
+        first = max(0, self.list.indexAt(QPoint(1, 1)).row())
+        self._lane.drop_waiting()
+        for index in range(first, min(len(scenes), first + self.list.window().height() // _SIDE + 4)):
+            if self._pictured.get(index) != display:
+                done = partial(self._show_thumbnail, scenes, index, display)
+                self._lane.run(partial(_thumbnail, scenes[index], display), done, key=index)
+
+    def _show_thumbnail(
+        self, scenes: tuple[Scene, ...], index: int, display: DisplaySpec, image: QImage | None
+    ) -> None:
+        if scenes is self._listed and (item := self.list.topLevelItem(index)):
+            self._pictured[index] = display
+            item.setIcon(0, QPixmap.fromImage(image) if image else icon("image-off-outline", COLOURS["warning"]))
 
     def _follow(self) -> None:
         scenes, scene = self._session.project.scenes, self._session.scene
@@ -110,16 +151,20 @@ class ScenesPanel(QWidget):
             offer(self.list, position, choices)
 
 
-def _item(scene: Scene, labels: int | None, splits: list[int]) -> QTreeWidgetItem:
-    item = QTreeWidgetItem([scene.name, "" if labels is None else f"{labels:,}"])
+def _thumbnail(scene: Scene, display: DisplaySpec) -> QImage | None:
+    with suppress(PatchwrightError), Reader() as reader:  # The map says what is wrong with the file.
+        return to_qimage(scene_thumbnail(reader, scene, display, side=2 * _SIDE))
+    return None
+
+
+def _item(scene: Scene) -> QTreeWidgetItem:
+    item = QTreeWidgetItem([scene.name])
+    item.setSizeHint(0, QSize(_SIDE, _SIDE + 4))
     item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-    item.setIcon(0, swatch(*(SPLIT_COLOURS[split] for split in splits)))
     facts = [
         str(scene.path),
         f"{scene.width:,} × {scene.height:,} px of {length(scene.pixel_size_m)}, {crs_name(scene.crs)}",
         f"{counted(len(scene.bands), 'band')} of {scene.dtype}",
-        ", ".join(SPLIT_NAMES[split] for split in splits),
     ]
     item.setToolTip(0, plain_tip("\n".join(facts)))
-    item.setToolTip(1, "Labels on this scene")
     return item

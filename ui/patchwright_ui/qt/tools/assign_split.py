@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 import shapely
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QGraphicsRectItem
 
 from patchwright.learning.runs import Run
@@ -13,6 +13,7 @@ from patchwright.sampling.choices import assign_split, region_at, runs_affected
 from patchwright.sampling.spec import SPLITS
 from patchwright_services.reports import describe_affected
 from patchwright_ui.qt.canvas.map_view import MapView
+from patchwright_ui.qt.canvas.pointer import Pointer
 from patchwright_ui.qt.dialogs.messages import confirm, offer
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import SPLIT_NAMES
@@ -20,42 +21,45 @@ from patchwright_ui.qt.tools.tool import Tool
 
 
 class AssignSplitTool(Tool):
-    drags = True
+    title, symbol, shortcut = "Training or held out", "view-dashboard-outline", "T"
+    hint = "Click a region, or drag a rectangle, to move that ground to training, validation or test."
 
     def __init__(self, session: Session, view: MapView) -> None:
-        super().__init__(session)
-        self._view = view
+        super().__init__(session, view)
         self._band = QGraphicsRectItem()
         self._band.setPen(pg.mkPen("#ffffff", width=2, style=Qt.PenStyle.DashLine))
         self._band.hide()
         view.add(self._band)
 
-    def click(self, point: QPointF, button: Qt.MouseButton) -> None:
+    def click(self, at: Pointer) -> None:
         self.abandon()
         plan = self.session.plan
-        if plan is not None and (found := region_at(plan, self.to_world(shapely.Point(point.toTuple())))):
-            self._offer(point, *found)
+        if plan is not None and (found := region_at(plan, shapely.Point(at.xy))):
+            self._offer(at, *found)
 
-    def move(self, point: QPointF, dragged_from: QPointF | None) -> None:
+    def right_click(self, at: Pointer) -> None:
+        self.click(at)
+
+    def move(self, at: Pointer, dragged_from: Pointer | None) -> None:
         if dragged_from is not None:
-            self._band.setRect(QRectF(dragged_from, point).normalized())
+            self._band.setRect(QRectF(dragged_from.pixel, at.pixel).normalized())
             self._band.show()
 
-    def drag(self, start: QPointF, end: QPointF) -> None:
-        corners = shapely.MultiPoint([(round(point.x()), round(point.y())) for point in (start, end)])
+    def drag(self, start: Pointer, end: Pointer) -> None:
+        corners = shapely.MultiPoint([(round(at.pixel.x()), round(at.pixel.y())) for at in (start, end)])
         if corners.envelope.area:
             self._offer(end, self.to_world(corners.envelope), None)
 
     def abandon(self) -> None:
         self._band.hide()
 
-    def _offer(self, point: QPointF, shape: Any, current: str | None) -> None:
+    def _offer(self, at: Pointer, shape: Any, current: str | None) -> None:
         choices = {
             f"Move to {name.lower()}": partial(self._check, shape, split)
             for split, name in zip(SPLITS, SPLIT_NAMES, strict=True)
             if split != current
         }
-        offer(self._view, self._view.to_screen(point.x(), point.y()), choices).aboutToHide.connect(self.abandon)
+        offer(self.view, at.position, choices).aboutToHide.connect(self.abandon)
 
     def _check(self, shape: Any, split: str) -> None:
         def move() -> None:
@@ -65,7 +69,7 @@ class AssignSplitTool(Tool):
         def checked(runs: list[Run]) -> None:
             names = [run.name for run in runs]
             if names or self.session.training.isRunning():
-                confirm(self._view, "Move this ground?", describe_affected(names or ["now running"]), "Move", move)
+                confirm(self.view, "Move this ground?", describe_affected(names or ["now running"]), "Move", move)
             else:
                 move()
 

@@ -5,16 +5,19 @@ from PySide6.QtCore import QPointF, Qt
 
 from patchwright_ui.qt.canvas.map_view import MapView
 from patchwright_ui.qt.canvas.patch_outline import PatchOutline
+from patchwright_ui.qt.canvas.pointer import Pointer
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.tools.tool import Tool
 
 
 class InspectTool(Tool):
+    title, symbol, shortcut = "Inspect", "image-search-outline", "I"
+    hint = "Drag to pan. Click a patch to see it as the model gets it."
     cursor = Qt.CursorShape.ArrowCursor
+    drags = False
 
     def __init__(self, session: Session, view: MapView) -> None:
-        super().__init__(session)
-        self._view = view
+        super().__init__(session, view)
         self._last_click: list[int] = []
         self._hover = PatchOutline(session, width=1.5)
         view.add(self._hover)
@@ -31,17 +34,16 @@ class InspectTool(Tool):
         rows = rows[(patches.scene[rows] == scene) & (np.abs(patches.row[rows] - centred[1]) <= half)]
         return list(rows[np.argsort(np.hypot(*(patches.origin[rows] - centred).T), kind="stable")].tolist())
 
-    def move(self, point: QPointF, dragged_from: QPointF | None) -> None:
-        under = self._under(point) if "footprints" in self._view.shown else []
+    def move(self, at: Pointer, dragged_from: Pointer | None) -> None:
+        under = self._under(at.pixel) if "footprints" in self.view.shown else []
         self._hover.surround(under[0] if under else None)
 
-    def click(self, point: QPointF, button: Qt.MouseButton) -> None:
+    def click(self, at: Pointer) -> None:
         """Clicking the same place again steps through the other patches there."""
-        if button == Qt.MouseButton.LeftButton:
-            under, selected = self._under(point), self.session.selected
-            turn = under.index(selected) + 1 if under == self._last_click and selected in under else 0
-            self._last_click = under
-            self.session.select(under[turn % len(under)] if under else None)
+        under, selected = self._under(at.pixel), self.session.selected
+        turn = under.index(selected) + 1 if under == self._last_click and selected in under else 0
+        self._last_click = under
+        self.session.select(under[turn % len(under)] if under else None)
 
     def key(self, key: Qt.Key) -> None:
         if key == Qt.Key.Key_Escape:

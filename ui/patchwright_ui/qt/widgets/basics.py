@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QPushButton, QSlider, QVBoxLayout, QWidget
 
 from patchwright.arrays import Image
 from patchwright_ui.qt.theme import COLOURS, icon
@@ -45,6 +45,18 @@ def button(text: str, clicked: Callable[[], object], *, symbol: str = "", role: 
     if symbol:
         made.setIcon(icon(symbol, COLOURS["base" if role == "primary" else "text"]))
     made.clicked.connect(lambda: clicked())
+    return made
+
+
+def slider(least: int, most: int, value: int, moved: Callable[[], object], *, tip: str) -> QSlider:
+    """A short one that leaves the keyboard to the map."""
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setRange(least, most)
+    made.setValue(value)
+    made.setFixedWidth(120)
+    made.setToolTip(tip)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    made.valueChanged.connect(lambda _: moved())
     return made
 
 
