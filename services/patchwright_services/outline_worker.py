@@ -90,6 +90,7 @@ class OutlineWorker:
 
 def _serve(model: str, pictures: Connection, prompts: Connection, log: Path) -> None:
     leave_terminal(log)
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     threading.Thread(target=_end_with_parent, args=(log,), daemon=True).start()
     assistant: Assistant | None = None
     embeddings: dict[int, Embedding] = {}

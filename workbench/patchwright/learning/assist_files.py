@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from patchwright.errors import PatchwrightError
@@ -37,16 +36,15 @@ def unusable(folder: Path, error: Exception) -> PatchwrightError:
 def _fetched(name: str) -> Path:
     import huggingface_hub as hub  # Slow to load, and the window wants only the model's name.
 
-    def download(*, offline: bool) -> Path:
-        paths = [hub.hf_hub_download(name, file, local_files_only=offline) for file in _FILES]
-        return Path(paths[-1]).parent
-
-    with suppress(OSError, ValueError):
-        return download(offline=True)
+    # A download with `local_files_only` would still call the hub, for its telemetry.
+    config, weights = (hub.try_to_load_from_cache(name, file) for file in _FILES)
+    if isinstance(config, str) and isinstance(weights, str):
+        return Path(weights).parent
     try:
         # With no network this fails at once, where a download would keep trying for half a minute.
         hub.get_hf_file_metadata(hub.hf_hub_url(name, _CONFIG))
-        return download(offline=False)
+        hub.hf_hub_download(name, _CONFIG)
+        return Path(hub.hf_hub_download(name, _WEIGHTS)).parent
     except Exception as error:  # The hub's client raises types of its own, which change between releases.
         raise PatchwrightError(
             f"Outlining model {name}",
