@@ -20,6 +20,7 @@ from patchwright_ui.qt.window import MainWindow
 
 LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
 PLAIN, CTRL = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier
+SHIFT, MIDDLE = Qt.KeyboardModifier.ShiftModifier, Qt.MouseButton.MiddleButton
 Key = Qt.Key
 LIMIT_S = 180
 
@@ -104,16 +105,15 @@ class Driver:
                     self.click(tabs.tabBar(), tabs.tabBar().tabRect(index).center())
         self.settle()
 
-    def move(self, widget, position, buttons=NONE):
+    def move(self, widget, position, buttons=NONE, held=PLAIN):
         place, self.moved_at = QPointF(position), time.perf_counter()
         QApplication.sendEvent(
-            widget, QMouseEvent(QEvent.Type.MouseMove, place, widget.mapToGlobal(place), NONE, buttons, PLAIN)
+            widget, QMouseEvent(QEvent.Type.MouseMove, place, widget.mapToGlobal(place), NONE, buttons, held)
         )
 
     def drag(self, widget, start, stops, each=lambda: None):
         QTest.mousePress(widget, LEFT, PLAIN, start)
         for stop in stops:
-            time.sleep(0.012)  # pyqtgraph drops moves that come faster than 100 a second.
             self.move(widget, stop, LEFT)
             each()
         QTest.mouseRelease(widget, LEFT, PLAIN, stops[-1])
@@ -141,9 +141,31 @@ class Driver:
         )
         QApplication.sendEvent(viewport, event)
 
-    def click_map(self, x, y, button=LEFT):
+    def click_map(self, x, y, button=LEFT, held=PLAIN):
         self.map.setFocus()
-        self.click(self.map.viewport(), self.map.to_screen(x, y), button)
+        self.move(self.map.viewport(), self.map.to_screen(x, y), held=held)
+        QTest.mouseClick(self.map.viewport(), button, held, self.map.to_screen(x, y))
+
+    def drag_map(self, *places, button=LEFT, held=PLAIN):
+        """Through places in the scene's pixels, as they lie when the drag begins."""
+        self.map.setFocus()
+        viewport, (start, *stops) = self.map.viewport(), [self.map.to_screen(*place) for place in places]
+        QTest.mousePress(viewport, button, held, start)
+        for stop in stops:
+            self.move(viewport, stop, button, held)
+        QTest.mouseRelease(viewport, button, held, stops[-1])
+
+    def trace(self, key, *places):
+        """Pick a tool, click these places, and finish with Enter."""
+        self.press(key)
+        for place in places:
+            self.click_map(*place)
+        self.press(Key.Key_Return)
+
+    @property
+    def told(self):
+        banner = self.space.map.banner
+        return banner.message.text() if banner.isVisible() else ""
 
     def click_item(self, view, index, button=LEFT):
         view.setFocus()
@@ -177,7 +199,8 @@ class Driver:
         dialog = self.find(QFileDialog)
         QTest.qWaitForWindowActive(dialog)  # Without the focus, the dialog overwrites what is typed.
         dialog.setDirectory(str(paths[0].parent))
-        self.type(dialog.findChild(QLineEdit, "fileNameEdit"), " ".join(f'"{path.name}"' for path in paths))
+        names = " ".join(f'"{path.name}"' for path in paths) if paths[1:] else paths[0].name
+        self.type(dialog.findChild(QLineEdit, "fileNameEdit"), names)
 
     def drop(self, *paths):
         data = QMimeData()

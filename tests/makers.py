@@ -4,8 +4,11 @@ import csv
 import hashlib
 import json
 import os
+import sqlite3
+import struct
 import subprocess
 import sys
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import geopandas as gpd
@@ -136,6 +139,43 @@ def assert_export_is_exact(folder, labels, *, every=1):
 
 def fingerprint(folder):
     return {path: hashlib.sha256(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}
+
+
+def state(content):
+    """Everything that an edit can change, to the last bit."""
+    rows = [
+        list(zip(table.ids.tolist(), table.values.tolist(), shapely.to_wkb(table.shapes).tolist(), strict=True))
+        for table in (content.labels.table, content.areas.table)
+    ]
+    return content.classes, *rows
+
+
+def stored(project, layer="labels"):
+    """A layer as GDAL reads it, by id, in the pixels of the first scene."""
+    frame, scene = gpd.read_file(project.store_path, layer=layer, fid_as_index=True), project.scenes[0]
+    return frame.set_geometry(frame.to_crs(scene.crs).affine_transform((~scene.transform).to_shapely()))
+
+
+@contextmanager
+def full_disk():
+    """The system refuses to let this process write to any file."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def edit_in_gis(project, *statements):
+    """Change the file behind the project's back. A GIS has these functions, which the R-tree's triggers name."""
+    with closing(sqlite3.connect(project.store_path)) as connection, connection:
+        connection.create_function("ST_IsEmpty", 1, lambda blob: 0)
+        for index, name in enumerate(("ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY")):
+            connection.create_function(name, 1, lambda blob, index=index: struct.unpack_from("<4d", blob, 8)[index])
+        for statement in statements:
+            connection.execute(statement)
 
 
 def cli(*arguments):

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import shapely
 
+from patchwright import edits
 from patchwright.arrays import Ints
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import repaired
 from patchwright.imagery.scene import Scene
-from patchwright.labels import edits
 from patchwright.labels.classes import DEFAULT_CLASS, class_key
 from patchwright.labels.content import Content, Edit, LayerName
 from patchwright.labels.ledger import Ledger

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import shapely
 
+from patchwright import edits
 from patchwright.arrays import Floats, Shapes
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import repaired, reproject
-from patchwright.labels import edits, shaping
+from patchwright.labels import shaping
 from patchwright.labels.table import LabelClass, LabelTable
 from patchwright_services.desk import Desk
 from patchwright_services.lens import Lens

@@ -11,7 +11,7 @@ from patchwright_ui.qt.dialogs.split import RemakeSplitDialog
 
 def use_tool(ui, name):
     area = ui.space.map
-    ui.click(area.toolbar.widgetForAction(area.tools[name]))
+    ui.click(area.toolbox.widgetForAction(area.tools[name]))
     ui.settle()
 
 
@@ -111,7 +111,7 @@ def test_clicking_a_patch_shows_it(ui, site):
 def test_complete_areas_are_drawn_removed_imported_and_marked(ui, tmp_path):
     project = village(tmp_path)
     ui.open(project.folder)
-    use_tool(ui, "Complete area")
+    ui.press(Key.Key_C)
     for corner in ((100, 100), (600, 100), (700, 700)):
         ui.click_map(*corner)
     ui.press(Key.Key_Backspace)
@@ -122,8 +122,9 @@ def test_complete_areas_are_drawn_removed_imported_and_marked(ui, tmp_path):
     assert pw.Project(project.folder).complete.hausdorff_distance(to_world([shapely.box(100, 100, 600, 500)])[0]) < 2
     assert ui.session.plan.candidates.origin.min() >= 98
 
+    use_tool(ui, "Select")
     ui.click_map(300, 300, RIGHT)
-    ui.pick("Remove this complete area")
+    ui.pick("Delete")
     ui.settle()
     assert not ui.session.project.has_complete_areas
 
@@ -139,7 +140,7 @@ def test_complete_areas_are_drawn_removed_imported_and_marked(ui, tmp_path):
 def test_the_split_is_overridden_by_clicking_and_remade(ui, site):
     ui.open(site.folder)
     assert "Pixels shared between splits: 0" in ui.space.sampling.split.text()
-    use_tool(ui, "Split")
+    use_tool(ui, "Training or held out")
     ui.click_map(*next(ground for ground in ui.session.plan.grounds if ground.split == 2).shape.centroid.coords[0])
     ui.pick("Move to training")
     ui.settle()

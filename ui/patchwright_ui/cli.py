@@ -14,6 +14,7 @@ from patchwright.progress import EVENT_JSON, Exported, Trained
 from patchwright.wording import counted, length
 from patchwright_services.demo import demo_project
 from patchwright_services.reports import describe_affected, describe_export, describe_splits, describe_training
+from patchwright_ui import upkeep
 from patchwright_ui.console import interruptible, print_json, reporting, tell
 from patchwright_ui.options import (
     AUGMENT_OPTIONS,
@@ -199,6 +200,10 @@ def train(
         result = pw.train(planned, spec, augment, on_event=on_event, cancel=cancel)
     lines = describe_training(result) + ([f"Model: {result.model}"] if result.model else [])
     _print_result(result, lines, as_json=as_json)
+
+
+for command in (upkeep.check, upkeep.backup, upkeep.restore, upkeep.relink):
+    app.command()(command)
 
 
 def main() -> None:

@@ -5,6 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from patchwright.augment.spec import AugmentSpec as AugmentSpec
+    from patchwright.backups import back_up as back_up
+    from patchwright.backups import list_backups as list_backups
+    from patchwright.backups import restore_backup as restore_backup
+    from patchwright.checks import check_labels as check_labels
+    from patchwright.checks import fix_findings as fix_findings
     from patchwright.demo.project import create_demo as create_demo
     from patchwright.errors import Cancelled as Cancelled
     from patchwright.errors import PatchwrightError as PatchwrightError
@@ -34,12 +39,17 @@ _MODULES = {
     "SamplingSpec": "sampling.spec",
     "TrainSpec": "learning.spec",
     "assign_split": "sampling.choices",
+    "back_up": "backups",
+    "check_labels": "checks",
     "compare_strategies": "sampling.comparison",
     "create_demo": "demo.project",
     "export_patches": "export.geotiff",
     "export_plan": "export.plan_layers",
+    "fix_findings": "checks",
+    "list_backups": "backups",
     "plan_notices": "sampling.notices",
     "plan_patches": "sampling.planner",
+    "restore_backup": "backups",
     "suggest_sizes": "sampling.suggest",
     "train": "learning.training",
     "veto_background": "sampling.choices",

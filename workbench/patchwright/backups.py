@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from patchwright.errors import Damaged, PatchwrightError, writing
-from patchwright.files import PROJECT_FILE, PathName, absolute, filling, replacing
+from patchwright.files import PROJECT_FILE, PathName, absolute, filling, project_folder, replacing
 from patchwright.geometry import reproject
 from patchwright.labels.change_log import Mark
 from patchwright.labels.content import Content, Edit
@@ -41,10 +41,10 @@ class Backup:
         return self.folder / STORE_FILE
 
 
-def list_backups(project_folder: PathName) -> list[Backup]:
+def list_backups(project: PathName) -> list[Backup]:
     """Those that can be read, newest first."""
     backups = []
-    for path in sorted(absolute(project_folder).glob(f"{BACKUPS}/[0-9]*/{STORE_FILE}"), reverse=True):
+    for path in sorted(project_folder(project).glob(f"{BACKUPS}/[0-9]*/{STORE_FILE}"), reverse=True):
         with suppress(PatchwrightError, ValueError), transaction(path) as store:
             backups.append(Backup(path.parent, datetime.strptime(path.parent.name[:15], STAMP), store.count(LABELS)))
     return backups
@@ -55,20 +55,21 @@ def _state(folder: Path) -> tuple[Mark, bytes]:
         return (0, *store.log.mark()[1:]), (folder / PROJECT_FILE).read_bytes()  # A copy has another schema version.
 
 
-def back_up(project_folder: PathName, *, cancel: Cancel = never) -> Backup:
+def back_up(project: PathName, *, cancel: Cancel = never) -> Backup:
     """Copy the project's files unless the newest backup has the same labels and settings, and drop old ones.
 
     The copy is checked, so that damage never pushes out a sound backup.
     """
-    folder = absolute(project_folder)
+    folder = project_folder(project)
     read_project_file(folder)
     state = _state(folder)
     for newest in list_backups(folder)[:1]:
         with suppress(PatchwrightError):
             if any(state[0]) and _state(newest.folder) == state:
                 return newest
-    names = (folder / BACKUPS / f"{time.strftime(STAMP)}{f'-{n:02}' if n else ''}" for n in itertools.count())
-    target = next(name for name in names if not name.exists())
+    stamp = time.strftime(STAMP)
+    taken = [int(path.name[len(stamp) + 1 :] or 1) for path in (folder / BACKUPS).glob(f"{stamp}*")]
+    target = folder / BACKUPS / (f"{stamp}-{max(taken) + 1:02}" if taken else stamp)
     with filling(target, last=STORE_FILE) as partial:
         shutil.copyfile(folder / PROJECT_FILE, partial / PROJECT_FILE)
         copy_database(folder / STORE_FILE, partial / STORE_FILE, cancel=cancel)
@@ -76,9 +77,14 @@ def back_up(project_folder: PathName, *, cancel: Cancel = never) -> Backup:
             verify_database(partial / STORE_FILE, cancel=cancel)
         except Damaged as error:
             raise Damaged(folder / STORE_FILE, error.cause) from error
-    backups = list_backups(folder)
+    backups = sorted(list_backups(folder), key=lambda backup: backup.folder != target)  # The clock may have gone back.
     _thin_out(backups)
-    return next(backup for backup in backups if backup.folder == target)
+    for leftover in (folder / BACKUPS).glob("[0-9]*/.partial-*"):  # Of a backup that was killed.
+        with suppress(OSError):
+            if leftover.stat().st_mtime < time.time() - 3600:
+                shutil.rmtree(leftover)
+                leftover.parent.rmdir()
+    return backups[0]
 
 
 def _thin_out(backups: list[Backup]) -> None:
@@ -125,18 +131,29 @@ def restoring_edit(content: Content, copy: Path) -> Edit:
     return content.edit_to(replace(wanted, labels=labels, areas=areas), "restoring a backup")
 
 
+def _write_out(ledger: Ledger, content: Content, target: Path) -> None:
+    """The split, the vetoes and the user's own fields come from the store if it is sound, else from a backup."""
+    for source in (ledger.path, *(backup.store_path for backup in list_backups(ledger.path.parent)[:1])):
+        with suppress(PatchwrightError):
+            ledger.copy_to(target, content, source=source)
+            verify_database(target)
+            return
+        target.unlink(missing_ok=True)
+    ledger.copy_to(target, content, source=None)
+
+
 def save_copy(ledger: Ledger, target: Path) -> None:
     """Write the labels, unsaved edits included, to another file."""
     if target.resolve() == ledger.path:
         raise PatchwrightError(target, "is the project's own file", "Choose another name or folder.")
-    ledger.copy_to(target, ledger.content)
+    with replacing(target) as partial:
+        _write_out(ledger, ledger.content, partial)
 
 
 def rewrite_store(ledger: Ledger) -> None:
-    """Replace a lost or damaged store with the labels in memory. The split and vetoes come from the last backup."""
-    backups = list_backups(ledger.path.parent)
+    """Replace a lost or damaged store with the labels in memory."""
     with ledger.replacing_store() as content, replacing(ledger.path) as partial:
-        ledger.copy_to(partial, content, source=backups[0].store_path if backups else None)
+        _write_out(ledger, content, partial)
         _put_aside(ledger.path)
 
 
@@ -152,12 +169,12 @@ def _put_aside(path: Path) -> list[Path]:
     return list(place.glob(path.name))
 
 
-def restore_backup(project_folder: PathName, source: PathName) -> list[Path]:
+def restore_backup(project: PathName, source: PathName) -> list[Path]:
     """Put a backup's files in place of the damaged ones, or its labels if neither is damaged.
 
     `source` is a backup's folder or a copy of the labels. Returns where the replaced files were put aside.
     """
-    folder, source = absolute(project_folder), absolute(source)
+    folder, source = project_folder(project), absolute(source)
     labels = source / STORE_FILE if source.is_dir() else source
     _read_copy(labels)
     names, aside = damaged_files(folder) or [STORE_FILE], []

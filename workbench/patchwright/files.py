@@ -24,6 +24,12 @@ def absolute(path: PathName) -> Path:
     return Path(path).expanduser().resolve()
 
 
+def project_folder(path: PathName) -> Path:
+    """A project is named by its folder or by its `project.json`."""
+    place = absolute(path)
+    return place.parent if place.name == PROJECT_FILE else place
+
+
 def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """Matching files at any depth, sorted. Hidden files, projects and exported data sets are not input."""
     found: list[Path] = []

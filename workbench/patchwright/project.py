@@ -22,6 +22,7 @@ from patchwright.files import (
     absolute,
     creating,
     find_files,
+    project_folder,
 )
 from patchwright.geometry import WGS84, crs_name, repaired, same_crs
 from patchwright.imagery.adding import check_scenes, label_crs
@@ -74,8 +75,7 @@ class Project:
 
     def __init__(self, folder: PathName) -> None:
         """Open a project by its folder or its `project.json`. One of an older format is upgraded, if it is writable."""
-        path = absolute(folder)
-        self.folder = path.parent if path.name == PROJECT_FILE else path
+        self.folder = project_folder(folder)
         contents = read_project_file(self.folder)
         self._adopt(contents)
         with transaction(self.store_path) as store:

@@ -40,14 +40,16 @@ def logo() -> QIcon:
     return QIcon(str(_ASSETS / "icon.svg"))
 
 
-def swatch(*colours: str) -> QPixmap:
+def swatch(*colours: str) -> QIcon:
     """A small square in stripes of these colours."""
     pixmap = QPixmap(12, 12)
     pixmap.fill(QColor(COLOURS["border"]))
     with QPainter(pixmap) as painter:
         for index, colour in enumerate(colours):
             painter.fillRect(12 * index // len(colours), 0, 12, 12, QColor(colour))
-    return pixmap
+    made = QIcon(pixmap)
+    made.addPixmap(pixmap, QIcon.Mode.Selected)  # Or a selected row would tint it.
+    return made
 
 
 def apply_theme(application: QApplication) -> None:

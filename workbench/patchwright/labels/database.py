@@ -15,6 +15,10 @@ _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANT
 WAIT_S = 10.0
 
 
+def _locked(path: Path) -> PatchwrightError:
+    return PatchwrightError(path, "is locked by another program", "Finish editing it there.")
+
+
 @contextmanager
 def connect(path: Path, *, wait_s: float = WAIT_S) -> Iterator[sqlite3.Connection]:
     if not path.exists():
@@ -25,7 +29,7 @@ def connect(path: Path, *, wait_s: float = WAIT_S) -> Iterator[sqlite3.Connectio
     except (sqlite3.Error, shapely.errors.GEOSException, struct.error) as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
-            raise PatchwrightError(path, "is locked by another program", "Finish editing it there.") from error
+            raise _locked(path) from error
         if code in _UNWRITABLE:
             raise PatchwrightError(
                 path, f"cannot be used ({error})", "Check that the disk has space and that you may write there."
@@ -66,12 +70,14 @@ def write_ahead(connection: sqlite3.Connection) -> Iterator[None]:
 def copy_database(path: Path, target: Path, *, cancel: Cancel = never) -> None:
     """A consistent copy. It is made in steps, so that it keeps no writer waiting."""
 
-    def step(*_: int) -> None:
+    def step(status: int, *_: int) -> None:
         if cancel():
             raise Cancelled(target)
+        if status == sqlite3.SQLITE_BUSY:  # It has waited already, and Python would try again for ever.
+            raise _locked(path)
 
     with connect(path) as source, closing(sqlite3.connect(target)) as copy:
-        source.backup(copy, pages=2048, progress=step, sleep=0.02)
+        source.backup(copy, pages=2048, progress=step)
         _journal(copy, "delete")
 
 

@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from patchwright.errors import PatchwrightError
-from patchwright.files import replacing
 from patchwright.geometry import reproject
 from patchwright.labels.content import Content, Edit
 from patchwright.labels.database import WAIT_S, copy_database
@@ -130,25 +128,20 @@ class Ledger:
                 self._stored, self._mark = content, mark
                 del self._unsaved[: len(edits)]
 
-    def copy_to(self, target: Path, content: Content, *, source: Path | None = None) -> None:
-        """Copy the store or another `source` with this content in it, even if the file itself is lost."""
+    def copy_to(self, target: Path, content: Content, *, source: Path | None) -> None:
+        """Write a copy of the store at `source`, or a new one, that holds this content whatever was edited since."""
         with self._disk:
             stored, mark = self._stored, self._mark
-        with replacing(target) as copy:
-            try:
-                copy_database(source or self.path, copy)
-                with transaction(copy) as store:
-                    same = any(mark[1:]) and store.log.mark()[1:] == mark[1:]
-                    stored = stored if same else read_content(store, self.path)
-            except PatchwrightError:
-                copy.unlink(missing_ok=True)
-            if not copy.exists() or stored.crs != content.crs:
-                copy.unlink(missing_ok=True)
-                create_store(copy, content.crs)
-                stored = load_content(copy)
-            if stored is not content:
-                with transaction(copy, write=True) as store:
-                    write_edit(store, replace(stored.edit_to(content, ""), draws=content.drawn), dict(self._own_fields))
+        create_store(target, content.crs) if source is None else copy_database(source, target)
+        with transaction(target) as store:
+            if not any(mark[1:]) or store.log.mark()[1:] != mark[1:]:
+                stored = read_content(store, source or target)
+        if stored.crs != content.crs:
+            create_store(target, content.crs)
+            stored = load_content(target)
+        if stored is not content:
+            with transaction(target, write=True) as store:
+                write_edit(store, replace(stored.edit_to(content, ""), draws=content.drawn), dict(self._own_fields))
 
     @contextmanager
     def replacing_store(self) -> Iterator[Content]:

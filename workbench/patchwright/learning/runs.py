@@ -77,7 +77,7 @@ def begin_run(plan: PatchPlan, settings: Settings) -> Run:
                 break
             except FileExistsError:
                 continue
-    plan.project.ledger.copy_to(run.store_path, plan.project.content)
+    plan.project.ledger.copy_to(run.store_path, plan.project.content, source=plan.project.store_path)
     export_plan(plan, run.folder / "plan.gpkg")
     write_text(run.folder / "settings.json", json.dumps(settings.as_json(), indent=2) + "\n")
     return run

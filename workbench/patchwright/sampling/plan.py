@@ -151,7 +151,7 @@ class PatchPlan:
 
     def require_training_patches(self) -> None:
         if not len(self.project.labels):
-            raise PatchwrightError(self.project.folder, "has no labels", "Import polygons first.")
+            raise PatchwrightError(self.project.folder, "has no labels", "Draw or import polygons first.")
         if not len(self.training_rows):
             raise PatchwrightError(
                 self.project.folder,

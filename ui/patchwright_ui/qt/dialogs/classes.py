@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from patchwright import edits
 from patchwright.errors import PatchwrightError
-from patchwright.labels import edits
 from patchwright.labels.content import Edit
 from patchwright.labels.table import LabelClass
 from patchwright.wording import counted

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from patchwright.backups import list_backups
 from patchwright.wording import counted
-from patchwright_services.rescue import rescued_copies
+from patchwright_services.rescue import all_copies
 from patchwright_ui.qt.dialogs.files import ask_files
 from patchwright_ui.qt.dialogs.form import FormDialog
 
@@ -18,9 +17,9 @@ class RestoreDialog(FormDialog):
     def __init__(self, parent: QWidget, folder: Path, note: str, then: Callable[[Path], None]) -> None:
         super().__init__(parent, "Restore from a backup", "Restore")
         self.choice = QComboBox(maxVisibleItems=20)
-        copies = [(copy, ", with the edits that could not be saved") for copy in rescued_copies(folder)]
-        copies += [(backup, "") for backup in list_backups(folder)]
-        for copy, remark in sorted(copies, key=lambda pair: pair[0].made, reverse=True):
+        copies = all_copies(folder)
+        for copy in copies:
+            remark = "" if copy.folder.is_relative_to(folder) else ", with edits that could not be saved"
             self.choice.addItem(
                 f"{copy.made:%Y-%m-%d %H:%M:%S}: {counted(copy.labels, 'label')}{remark}", copy.store_path
             )

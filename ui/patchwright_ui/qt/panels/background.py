@@ -109,7 +109,7 @@ class BackgroundPanel(LazyWidget):
         self.veto = button("Veto (V)", self._veto, symbol="cancel")
         self.undo = button("Undo veto", lambda: session.change(undo_veto), symbol="undo")
         for key in (Qt.Key.Key_V, Qt.Key.Key_Delete):
-            QShortcut(QKeySequence(key), self, self._veto, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            QShortcut(QKeySequence(key), self, self._veto).setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         top = row(self._hint, self.veto, self.undo)
         top.setStretch(0, 1)
         self.setLayout(column(top, self.list, margin=8))

@@ -76,7 +76,7 @@ class ChecksPanel(LazyWidget):
 
         self.model.show(len(rows), text)
         found = f"{counted(len(rows), 'fault')}. Select one to go there."
-        self.hint.setText(found if len(rows) else f"No such fault in {counted(len(content.labels), 'label')}.")
+        self.hint.setText(found if len(rows) else f"None found in {counted(len(content.labels), 'label')}.")
         if self._resume is not None and len(rows):
             self.table.setCurrentIndex(self.model.index(min(self._resume, len(rows) - 1), 0))
         self._resume = None

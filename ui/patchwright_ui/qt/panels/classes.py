@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem, QWidget
 
-from patchwright.labels import edits
+from patchwright import edits
 from patchwright.labels.content import Edit
 from patchwright.labels.table import LabelClass
 from patchwright_ui.qt.dialogs.classes import ClassNameDialog, RemoveClassDialog
