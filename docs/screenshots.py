@@ -11,7 +11,7 @@ HERE = Path(__file__).resolve().parent
 def main():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     sys.path.insert(0, str(HERE.parent / "tests"))
-    from driver import Driver
+    from driver import Driver, Key
     from patchwright_ui.qt.application import create_application
 
     create_application()
@@ -25,6 +25,16 @@ def main():
     ui.settle()
     ui.map.zoom_to((720, 420, 1020, 700))
     save("sampling")
+    labels = ui.session.plan.layout.placed[0]
+    centres = labels.bounds.reshape(-1, 2, 2).mean(axis=1)
+    x, y = centres[abs(centres - (870, 560)).sum(axis=1).argmin()]
+    ui.map.zoom_to((x - 40, y - 40, x + 40, y + 40))
+    ui.trace(Key.Key_M, (x, y))
+    ui.tab("Checks")
+    save("labelling")
+    ui.press(Key.Key_Escape)
+    ui.press(Key.Key_I)
+    ui.map.zoom_to((720, 420, 1020, 700))
     ui.tab("Augment")
     save("augment")
     ui.tab("Train")
