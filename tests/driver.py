@@ -121,6 +121,7 @@ class Driver:
     def slide(self, name, offsets, each):
         """Drag a slider's handle through these offsets in screen points, without letting go."""
         slider, option = self.control(name).slider, QStyleOptionSlider()
+        assert slider.isVisible()
         slider.initStyleOption(option)
         handle = slider.style().subControlRect(
             QStyle.ComplexControl.CC_Slider, option, QStyle.SubControl.SC_SliderHandle, slider

@@ -43,6 +43,7 @@ def test_the_main_job_on_real_buildings(ui, tmp_path):
     assert "0.350" in space.status.coordinates.text() and "° N, 32.594" in space.status.coordinates.text()
 
     # 3. The map and the counts follow each slider while it is held.
+    ui.tab("Sample")
     for name in ("background_ratio", "patch_size_px", "d_min_px", "jitter_px"):
         seen = [(ui.picture(), windows(session.plan))]
 

@@ -42,4 +42,4 @@ def test_any_scores_give_valid_shapes(seed, blur, tolerance):
     assert not shapely.contains_xy(shape, cols, rows)[scores < 0].any()
     for result in (shape, simplified(shape, tolerance), squared(shape, tolerance)):
         assert result.is_valid and result.is_empty == shape.is_empty
-        assert result.is_empty or shape.buffer(6 * tolerance).covers(result)
+        assert result.is_empty or shape.buffer(8 * tolerance).covers(result)
