@@ -59,11 +59,7 @@ class Layered:
 
     def rows_near(self, box: Sequence[float]) -> tuple[Ints, Ints]:
         """The rows of `base` and of `new` whose bounds reach into a box."""
-        base_rows, new_rows = (
-            np.flatnonzero((right >= box[0]) & (top >= box[1]) & (left <= box[2]) & (bottom <= box[3]))
-            for left, bottom, right, top in (self.base.bounds.T, self.new.bounds.T)
-        )
-        return self._alive(base_rows), new_rows
+        return self._alive(self.base.rows_near(box)), self.new.rows_near(box)
 
     def near(self, box: Sequence[float]) -> LabelTable:
         """The labels whose bounds reach into a box, in order of id."""

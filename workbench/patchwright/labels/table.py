@@ -1,5 +1,6 @@
 """Labels in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, Self
@@ -57,6 +58,17 @@ class LabelTable(Columns):
     def bounds(self) -> Floats:
         """(n, 4), stored by column, which makes a scan three times as fast."""
         return np.asfortranarray(shapely.bounds(self.shapes).reshape(-1, 4))
+
+    @cached_property
+    def _extent_area(self) -> float:
+        return float(np.prod(np.fmax.reduce(self.bounds[:, 2:]) - np.fmin.reduce(self.bounds[:, :2]))) if self else 0
+
+    def rows_near(self, box: Sequence[float]) -> Ints:
+        """The sorted rows whose bounds reach into a box. The tree is quicker for a small one, but not worth building."""
+        if "tree" in vars(self) and (box[2] - box[0]) * (box[3] - box[1]) < self._extent_area / 100:
+            return np.sort(self.tree.query(shapely.box(*box)))
+        left, bottom, right, top = self.bounds.T
+        return np.flatnonzero((right >= box[0]) & (top >= box[1]) & (left <= box[2]) & (bottom <= box[3]))
 
     @cached_property
     def counts(self) -> Ints:

@@ -52,11 +52,13 @@ def _first_block(free: Ints, points: Floats, reach: float) -> tuple[Ints, cKDTre
 def _greedy(pairs: Ints, count: int) -> Ints:
     """The leader of each of `count` anchors, from (n, 2) neighbours with the earlier one first."""
     order = np.sort(pairs[:, 0] << 32 | pairs[:, 1])
-    taken, accepted = bytearray(count), []
-    for pair in order.tolist():
-        if not (taken[pair >> 32] or taken[other := pair & 0xFFFFFFFF]):
-            taken[other] = True
-            accepted.append(pair)
-    leaders, chosen = np.arange(count), np.array(accepted, np.int64)
-    leaders[chosen & 0xFFFFFFFF] = chosen >> 32
+    taken, leaders = bytearray(count), np.arange(count)
+    for block in np.array_split(order, len(order) // 20_000 + 1):  # Making one long list would stall the window.
+        accepted = []
+        for pair in block.tolist():
+            if not (taken[pair >> 32] or taken[other := pair & 0xFFFFFFFF]):
+                taken[other] = True
+                accepted.append(pair)
+        chosen = np.array(accepted, np.int64)
+        leaders[chosen & 0xFFFFFFFF] = chosen >> 32
     return leaders

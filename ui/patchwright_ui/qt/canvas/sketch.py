@@ -164,11 +164,13 @@ class Sketch:
         shapes[huge] = shapely.clip_by_rect(shapely.make_valid(shapes[huge]), *self.around(20))
         if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES:
             shapes = shapely.simplify(shapes, 0.6 / self.zoom.max(), preserve_topology=False)
-        # Qt's filling slows with the square of a path's size, and holds Python's lock meanwhile.
-        for start in range(0, len(shapes), 200):
-            parts = shapely.orient_polygons(polygon_parts(shapes[start : start + 200])[0])
-            xy, ring = shapely.get_coordinates(shapely.get_rings(parts), return_index=True)
-            path = joined_path(self._on_screen(xy), ring)
+        parts = shapely.orient_polygons(polygon_parts(shapes)[0])
+        rings, part = shapely.get_rings(parts, return_index=True)
+        xy, ring = shapely.get_coordinates(rings, return_index=True)
+        # Qt's filling and wide strokes slow with the square of a path's size, and hold Python's lock meanwhile.
+        cuts = np.searchsorted(part[ring], np.arange(0, len(parts), 12 if len(shapes) < _FEW else 200)[1:])
+        for points, line in zip(np.split(self._on_screen(xy), cuts), np.split(ring, cuts), strict=True):
+            path = joined_path(points, line)
             if ink.fill and len(shapes) < _MANY:
                 path.setFillRule(Qt.FillRule.WindingFill)
                 self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
