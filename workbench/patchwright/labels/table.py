@@ -64,7 +64,7 @@ class LabelTable(Columns):
         return float(np.prod(np.fmax.reduce(self.bounds[:, 2:]) - np.fmin.reduce(self.bounds[:, :2]))) if self else 0
 
     def rows_near(self, box: Sequence[float]) -> Ints:
-        """The sorted rows whose bounds reach into a box. The tree is quicker for a small one, but not worth building."""
+        """The sorted rows whose bounds reach into a box. For a small one the tree is quicker, if it is built."""
         if "tree" in vars(self) and (box[2] - box[0]) * (box[3] - box[1]) < self._extent_area / 100:
             return np.sort(self.tree.query(shapely.box(*box)))
         left, bottom, right, top = self.bounds.T
