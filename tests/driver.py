@@ -217,6 +217,10 @@ class Driver:
         self.click(next(button for button in box.buttons() if button.text().replace("&", "") == text))
         return said
 
+    def points(self, measure, name="training"):
+        """Of the first such line that the training charts show."""
+        return next((line.points for line in self.space.curves.charts.lines.get(measure, ()) if line.name == name), [])
+
     def picture(self):
         return self.map.viewport().grab().toImage()
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from patchwright.errors import PatchwrightError
 from patchwright.project import Project
-from patchwright.project_file import Settings
+from patchwright.settings import Settings
 from patchwright.spec import Spec
 from patchwright.view_spec import ViewSpec
 

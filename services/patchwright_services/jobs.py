@@ -1,17 +1,19 @@
 """Supervising a job in a child process, so that a CUDA fault or a lack of memory cannot take the window down."""
 
 import multiprocessing
+import signal
 import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from patchwright.progress import Cancel, Exported, Failed, OnEvent, Started, Trained
-from patchwright_services.worker import Request, TrainRequest, log_tail, work
+from patchwright.errors import PatchwrightError
+from patchwright.files import write_text
+from patchwright.learning.runs import Run
+from patchwright.progress import Cancel, Diagnosis, Exported, Failed, OnEvent, Started, Trained
+from patchwright_services.worker import GRACE_S, ExportRequest, Request, log_tail, work
 
-#: How long a job gets to wind down after a stop. Its best model is on disk by then in any case.
-_GRACE_S = 20.0
-#: The same for a trainer that has not begun, and so has nothing to save.
+#: For a trainer that has not begun, and so has nothing to save.
 _GRACE_BEFORE_START_S = 1.5
 
 
@@ -19,9 +21,10 @@ def run_job(request: Request, *, on_event: OnEvent, cancel: Cancel) -> None:
     """Relay the child's events until it has gone. The last one is always its result or a `Failed`."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    grace = _GRACE_BEFORE_START_S if isinstance(request, TrainRequest) else _GRACE_S
+    grace = GRACE_S if isinstance(request, ExportRequest) else _GRACE_BEFORE_START_S
     asked_at: float | None = None
-    outcome: Trained | Exported | Failed | None = None
+    outcome: Trained | Exported | Diagnosis | Failed | None = None
+    run: Run | None = None
     with tempfile.TemporaryDirectory(prefix="patchwright-") as scratch, ours:
         log = Path(scratch, "job.log")
         log.touch()
@@ -38,10 +41,11 @@ def run_job(request: Request, *, on_event: OnEvent, cancel: Cancel) -> None:
                     event = ours.recv() if ours.poll(0.05) else None
                 except (EOFError, OSError):
                     break
-                if isinstance(event, Trained | Exported | Failed):
+                if isinstance(event, Trained | Exported | Diagnosis | Failed):
                     outcome = event
                 elif event is not None:
-                    grace = _GRACE_S if isinstance(event, Started) else grace
+                    if isinstance(event, Started) and event.run:
+                        grace, run = GRACE_S, Run(event.run)
                     on_event(event)
         finally:
             # Its work is on disk or given up. Only Python's slow shutdown with torch loaded is cut short.
@@ -51,7 +55,18 @@ def run_job(request: Request, *, on_event: OnEvent, cancel: Cancel) -> None:
         if outcome is None and asked_at is not None:
             outcome = Failed("Stopped.", cancelled=True)
         elif outcome is None:
-            tail = log_tail(log, lines=12)
-            hint = tail or "The system may have run out of memory: try a smaller batch or patch size."
-            outcome = Failed(f"The job ended unexpectedly with exit code {child.exitcode}.\n{hint}")
+            outcome = Failed(
+                f"The job ended unexpectedly {_how(child.exitcode or 0)}\n{log_tail(log, lines=60)}".strip()
+            )
+            if run:
+                with suppress(PatchwrightError):
+                    write_text(run.folder / "crash.log", log_tail(log, lines=2000))
+                    run.record(outcome)
     on_event(outcome)
+
+
+def _how(exit_code: int) -> str:
+    if exit_code >= 0:
+        return f"with exit code {exit_code}."
+    killed = " The system may have run out of memory: try fewer patches at once." * (exit_code == -9)
+    return f"({signal.strsignal(-exit_code)}).{killed}"

@@ -14,6 +14,7 @@ from patchwright.arrays import Image
 from patchwright.errors import PatchwrightError
 from patchwright.learning.assist_files import model_folder
 from patchwright.learning.candidates import Hints
+from patchwright.processes import end_with_parent
 from patchwright_services.worker import leave_terminal, log_tail
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ class OutlineWorker:
 def _serve(model: str, pictures: Connection, prompts: Connection, log: Path) -> None:
     leave_terminal(log)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    threading.Thread(target=_end_with_parent, args=(log,), daemon=True).start()
+    end_with_parent(log.unlink)
     assistant: Assistant | None = None
     embeddings: dict[int, Embedding] = {}
 
@@ -118,13 +119,3 @@ def _loaded(model: str, meanwhile: Callable[[], None]) -> "Assistant":
     from patchwright.learning.assist import Assistant
 
     return Assistant(folder, meanwhile=meanwhile)
-
-
-def _end_with_parent(log: Path) -> None:
-    """A thread of its own, because a download may keep the main one from its pipes for minutes."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        try:
-            log.unlink()
-        finally:
-            os._exit(0)

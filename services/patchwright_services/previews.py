@@ -1,11 +1,14 @@
 """Pictures of what a model gets."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
-from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Image, is_object
+from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Image, Mask, is_object
+from patchwright.augment.feed import Augmented
 from patchwright.augment.sample import Sample
 from patchwright.augment.spec import AugmentSpec
 from patchwright.imagery.display import DisplaySpec, scene_stretch
@@ -14,18 +17,35 @@ from patchwright.imagery.scene import Scene
 from patchwright.imagery.survey import survey
 from patchwright.labels.table import LabelClass
 from patchwright.learning.data import PlanData, patch_input
+from patchwright.learning.glimpses import Glimpses
 from patchwright.patches import PatchReader
 from patchwright.sampling.plan import PatchPlan
+
+_GROUNDS = [
+    (BACKGROUND, "background", "#000000"),
+    (UNVERIFIED, "unverified", "#3a4150"),
+    (IGNORE, "ignored", "#7d3c4a"),
+]
 
 
 def mask_legend(classes: tuple[LabelClass, ...]) -> list[tuple[int, str, str]]:
     """The value, name and colour of all that a mask can hold."""
-    grounds = [
-        (BACKGROUND, "background", "#000000"),
-        (UNVERIFIED, "unverified", "#3a4150"),
-        (IGNORE, "ignored", "#7d3c4a"),
-    ]
-    return [(one.value, one.name, one.colour) for one in classes] + grounds
+    return [(one.value, one.name, one.colour) for one in classes] + _GROUNDS
+
+
+def coloured(mask: Mask, colours: Mapping[int, str]) -> Image:
+    """RGBA, from the colours of the classes by value."""
+    table = np.zeros((256, 4), np.uint8)
+    for value, colour in [*((value, colour) for value, _, colour in _GROUNDS), *colours.items()]:
+        table[value] = [*bytes.fromhex(colour[1:]), 255]
+    return np.asarray(table[mask])
+
+
+def glimpse_pictures(glimpses: Glimpses) -> list[tuple[Image, Image, Image]]:
+    """The image, the label and the prediction of each patch."""
+    colours = dict(zip(glimpses.values.tolist(), glimpses.colours.tolist(), strict=True))
+    masks = (coloured(masks, colours) for masks in (glimpses.labels, glimpses.predictions))
+    return list(zip(glimpses.images, *masks, strict=True))
 
 
 @dataclass(frozen=True)
@@ -40,18 +60,31 @@ class Picture:
 @dataclass(frozen=True)
 class AugmentPreview:
     pictures: list[Picture]
+    #: For each of them, how it was made.
+    stages: list[list[Picture]]
     #: The share of object pixels in these samples, before and after augmentation.
     foreground_before: float
     foreground_after: float
 
 
-def picture(sample: Sample, reader: PatchReader, scene: int, display: DisplaySpec, caption: str) -> Picture:
+def picture(reader: PatchReader, scene: int, display: DisplaySpec, sample: Sample, caption: str) -> Picture:
     plan = reader.plan
-    table = np.zeros((256, 4), np.uint8)
-    for value, _, colour in mask_legend(plan.project.classes):
-        table[value] = [*bytes.fromhex(colour[1:]), 255]
     image = scene_stretch(plan.scenes[scene], reader, display).rgba(sample.image, sample.mask != IGNORE)
-    return Picture(image, table[sample.mask], caption)
+    return Picture(image, coloured(sample.mask, {one.value: one.colour for one in plan.project.classes}), caption)
+
+
+def _stages(item: Augmented, show: Callable[[Sample, str], Picture]) -> list[Picture]:
+    """The eight pictures of the CP2M paper's Figure 5, in pairs; four of them where nothing is pasted."""
+    base = show(item.base, f"A, B: {'mosaic' if item.mosaicked else 'patch'} and its label")
+    result = show(item.sample, "G, H: result and its label")
+    if (pasting := item.pasting) is None:
+        return [base, replace(result, caption="G, H: result, with nothing pasted")]
+    numbers = pasting.components
+    hues = np.dstack([numbers * 47 % 180, np.full_like(numbers, 190), (numbers > 0) * 255]).astype(np.uint8)
+    components = cv2.cvtColor(cv2.cvtColor(hues, cv2.COLOR_HSV2RGB), cv2.COLOR_RGB2RGBA)
+    chosen = coloured(pasting.chosen.view(np.uint8), {1: "#ffffff"})
+    donor = show(pasting.donor, "C, D: donor and its label")
+    return [base, donor, Picture(components, chosen, "E, F: components, and those chosen"), result]
 
 
 @dataclass(frozen=True)
@@ -64,7 +97,7 @@ class PatchView:
 def view_patch(plan: PatchPlan, index: int, display: DisplaySpec) -> PatchView:
     with PatchReader(plan) as reader:
         sample = patch_input(reader, index)
-        shown = picture(sample, reader, plan.patches.scene[index], display, "")
+        shown = picture(reader, plan.patches.scene[index], display, sample, "")
     shares = np.bincount(sample.mask.ravel(), minlength=256) / sample.mask.size
     return PatchView(shown, {name: float(shares[value]) for value, name, _ in mask_legend(plan.project.classes)})
 
@@ -105,15 +138,16 @@ class Previewer:
         if self._source is None or self._source[0].plan is not plan:
             self.close()
             reader = PatchReader(plan)
-            self._source = reader, PlanData(reader, cache_bytes=256 << 20)
+            self._source = reader, PlanData(reader)
         reader, data = self._source
         feed, rows = data.feed(spec), plan.training_rows
-        pictures, before, after = [], [], []
+        pictures, stages, before, after = [], [], [], []
         for position in range(start, start + count):
             item = feed[position]
             steps = [name for name, done in (("mosaic", item.mosaicked), ("paste", item.pasted)) if done]
-            scene = plan.patches.scene[rows[item.index]]
-            pictures.append(picture(item.sample, reader, scene, display, " + ".join(steps) or "plain"))
+            show = partial(picture, reader, plan.patches.scene[rows[item.index]], display)
+            pictures.append(show(item.sample, " + ".join(steps) or "plain"))
+            stages.append(_stages(item, show))
             before.append(is_object(feed.load(item.index).mask).mean())
             after.append(is_object(item.sample.mask).mean())
-        return AugmentPreview(pictures, float(np.mean(before)), float(np.mean(after)))
+        return AugmentPreview(pictures, stages, float(np.mean(before)), float(np.mean(after)))

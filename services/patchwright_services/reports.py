@@ -1,8 +1,9 @@
 """Results in words, for the command line and the window alike."""
 
 from patchwright.labels.ledger import News
-from patchwright.progress import Exported, Trained
-from patchwright.wording import counted, duration, listed
+from patchwright.metrics import Scores
+from patchwright.progress import Diagnosis, Exported, Trained
+from patchwright.wording import counted, duration, gigabytes, listed
 
 
 def ratio(value: float | None) -> str:
@@ -12,6 +13,9 @@ def ratio(value: float | None) -> str:
 def describe_training(result: Trained) -> list[str]:
     ending = "Stopped after" if result.stopped else "Trained"
     lines = [f"{ending} {counted(result.steps, 'step')} in {duration(result.seconds)} on {result.device}."]
+    if result.peak_memory_bytes:
+        gpu = f", and {gigabytes(result.peak_gpu_bytes)} on the GPU" if result.peak_gpu_bytes else ""
+        lines[0] += f" Peak memory {gigabytes(result.peak_memory_bytes)}{gpu}."
     metrics = result.metrics
     if result.model is None:
         return [*lines, "No model was saved."]
@@ -28,6 +32,27 @@ def describe_training(result: Trained) -> list[str]:
     if not metrics.labels_complete:
         lines.append("The labels may be incomplete: an unlabelled object that the model finds counts as an error.")
     return lines
+
+
+def score_table(scores: Scores) -> list[list[str]]:
+    """A header, then for each class its scores and its row of the confusion matrix, in pixels."""
+    header = ["Labelled", "IoU", "F1", "Precision", "Recall", *(f"as {one.name}" for one in scores.classes)]
+    return [header] + [
+        [one.name, *map(ratio, (one.iou, one.f1, one.precision, one.recall)), *(f"{count:,}" for count in counts)]
+        for one, counts in zip(scores.classes, scores.confusion, strict=True)
+    ]
+
+
+def describe_run(result: Trained | None) -> str:
+    """In a few words, for a list."""
+    if result is None or result.stopped:
+        return "unfinished"
+    val = result.metrics and result.metrics.val
+    return f"IoU {ratio(val.iou)}" if val else "no score"
+
+
+def describe_diagnosis(found: Diagnosis) -> str:
+    return "\n".join([*(f"{name}: {value}" for name, value in found.facts), "", found.verdict])
 
 
 def describe_splits(by_split: dict[str, int]) -> str:

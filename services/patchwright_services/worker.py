@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,8 +15,21 @@ from pathlib import Path
 from tqdm import tqdm
 
 import patchwright as pw
+from patchwright.errors import NoPretrainedWeights
+from patchwright.learning.runs import Run
+from patchwright.learning.spec import MACHINE_FIELDS, Device, TrainSpec
+from patchwright.processes import end_with_parent
 from patchwright.progress import Cancel, Event, Failed, OnEvent, Progress
-from patchwright.project_file import Settings
+from patchwright.settings import Settings
+
+#: How long a job gets to wind down after a stop. Its best model and a checkpoint are on disk by then in any case.
+GRACE_S = 20.0
+
+
+def _plan(project: Path, settings: Settings, on_event: OnEvent) -> "pw.PatchPlan":
+    """Planning again gives the plan that the window shows."""
+    on_event(Progress("Planning"))
+    return pw.plan_patches(pw.Project(project), settings.sampling)
 
 
 @dataclass(frozen=True)
@@ -23,9 +37,30 @@ class TrainRequest:
     project: Path
     settings: Settings
 
-    def run(self, plan: "pw.PatchPlan", on_event: OnEvent, cancel: Cancel) -> None:
+    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
+        plan = _plan(self.project, self.settings, on_event)
         on_event(Progress("Loading PyTorch"))
         pw.train(plan, self.settings.training, self.settings.augment, on_event=on_event, cancel=cancel)
+
+
+@dataclass(frozen=True)
+class ResumeRequest:
+    earlier: Run
+    #: How this machine is to carry it out.
+    training: TrainSpec
+
+    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
+        on_event(Progress("Loading PyTorch"))
+        machine = {name: getattr(self.training, name) for name in MACHINE_FIELDS}
+        pw.resume_training(self.earlier, on_event=on_event, cancel=cancel, **machine)
+
+
+@dataclass(frozen=True)
+class DoctorRequest:
+    device: Device
+
+    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
+        on_event(pw.diagnose(self.device))
 
 
 @dataclass(frozen=True)
@@ -34,15 +69,15 @@ class ExportRequest:
     settings: Settings
     folder: Path
 
-    def run(self, plan: "pw.PatchPlan", on_event: OnEvent, cancel: Cancel) -> None:
-        pw.export_patches(plan, self.folder, on_event=on_event, cancel=cancel)
+    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
+        pw.export_patches(_plan(self.project, self.settings, on_event), self.folder, on_event=on_event, cancel=cancel)
 
 
-Request = TrainRequest | ExportRequest
+Request = TrainRequest | ResumeRequest | DoctorRequest | ExportRequest
 
 
 def work(request: Request, parent: Connection, log: Path) -> None:
-    """Plan again, which gives the plan that the window shows, and do the job.
+    """Do the job.
 
     Any message from the parent is a request to stop. So is its death, which closes the pipe.
     """
@@ -58,13 +93,14 @@ def work(request: Request, parent: Connection, log: Path) -> None:
             parent.send(event)
 
     leave_terminal(log)
+    end_with_parent(lambda: time.sleep(GRACE_S))
     if sys.platform != "win32":
         os.nice(5)  # The map comes first when they compete for a core.
     try:
-        send(Progress("Planning"))
-        request.run(pw.plan_patches(pw.Project(request.project), request.settings.sampling), send, cancel)
+        request.run(send, cancel)
     except pw.PatchwrightError as error:
-        send(Failed(str(error), cancelled=isinstance(error, pw.Cancelled)))
+        lacks_weights = isinstance(error, NoPretrainedWeights)
+        send(Failed(str(error), cancelled=isinstance(error, pw.Cancelled), lacks_weights=lacks_weights))
     except Exception:
         with log.open("a", encoding="utf-8") as file:
             traceback.print_exc(file=file)
@@ -83,4 +119,6 @@ def leave_terminal(log: Path) -> None:
 
 
 def log_tail(log: Path, *, lines: int) -> str:
-    return "\n".join(log.read_text("utf-8", "replace").splitlines()[-lines:])
+    """Without the list of all loaded modules, with which Python ends its report of a crash."""
+    text = log.read_text("utf-8", "replace").partition("\nExtension modules:")[0]
+    return "\n".join(text.rstrip().splitlines()[-lines:])

@@ -80,18 +80,18 @@ def test_the_main_job_on_real_buildings(ui, tmp_path):
     # 5. Train, use the map meanwhile, and stop.
     ui.tab("Train")
     ui.set("steps", 500)
+    ui.click(space.train.recipe.advanced.toggle)
     ui.set("batch_size", 4)
     ui.click(space.train.controls.start)
-    loss, iou = space.curves.loss, space.curves.iou
-    ui.until(lambda: len(loss.points[loss.training]) > 2)
+    ui.until(lambda: len(ui.points("Loss")) > 2)
     assert "Training on" in space.train.device.text() and "left" in space.train.controls.status.text()
     before, middle = ui.picture(), ui.map.viewport().rect().center()
     ui.wheel(middle, 4)
     ui.drag(ui.map.viewport(), middle, [middle + QPoint(30, 10), middle + QPoint(90, 30)])
     ui.settle()
     assert ui.picture() != before and session.training.isRunning()
-    ui.until(lambda: iou.points[iou.validation])
-    assert all(len(curve.getData()[0]) for chart in (loss, iou) for curve in (chart.training, chart.validation))
+    ui.until(lambda: ui.points("IoU", "validation"))
+    assert all(len(plot.listDataItems()) >= 2 for plot in space.curves.charts.plots)
     ui.click(space.train.controls.stop)
     ui.until(space.train.controls.start.isEnabled)
     (run,) = list_runs(folder)
@@ -109,10 +109,11 @@ def test_the_main_job_on_real_buildings(ui, tmp_path):
     assert_export_is_exact(tmp_path / "patches", labels, every=60)
 
     # Reopen from the start page: the settings and the curves are back.
-    points = loss.points[loss.training]
+    points = ui.points("Loss")
     ui.press(Key.Key_W, CTRL)
     recent = ui.window.start.recent
     ui.click_item(recent, recent.model().index(0, 0))
     ui.settle()
     assert ui.session.settings.sampling == spec and ui.session.settings.augment.k == 3
-    assert ui.space.curves.loss.points[ui.space.curves.loss.training] == points
+    ui.tab("Training")
+    assert ui.points("Loss") == points

@@ -183,10 +183,10 @@ def test_losing_held_out_ground_to_a_complete_area_is_told(ui, site, tmp_path):
 def test_a_preset_sets_the_papers_rules_and_default_restores_ours(ui, site):
     ui.open(site.folder)
     ui.tab("Train")
-    ui.choose(ui.space.train.preset, "paper-unet")
+    ui.choose(ui.space.train.recipe.preset, "paper-unet")
     ui.settle()
     assert not ui.session.plan.spec.keep_whole and ui.control("batch_size").box.value() == 32
-    ui.choose(ui.space.train.preset, "default")
+    ui.choose(ui.space.train.recipe.preset, "default")
     assert ui.session.settings == site.settings
     ui.set("batch_size", 5)
-    assert ui.space.train.preset.currentIndex() == -1
+    assert ui.space.train.recipe.preset.currentIndex() == -1

@@ -47,7 +47,8 @@ def test_the_trainer_saves_and_ends_when_its_parent_dies(site):
     site.save_settings(training=LONG)
     script = """if True:
         import os, sys, patchwright as pw
-        from patchwright_services.jobs import run_job, TrainRequest
+        from patchwright_services.jobs import run_job
+        from patchwright_services.worker import TrainRequest
         site = pw.Project(sys.argv[1])
         die = lambda event: event.kind == "step" and os.kill(os.getpid(), 9)
         run_job(TrainRequest(site.folder, site.settings), on_event=die, cancel=lambda: False)"""

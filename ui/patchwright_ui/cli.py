@@ -10,16 +10,13 @@ from typing import Annotated, Any
 import typer
 
 import patchwright as pw
-from patchwright.progress import EVENT_JSON, Exported, Trained
 from patchwright.wording import counted, length
 from patchwright_services.demo import demo_project
-from patchwright_services.reports import describe_affected, describe_export, describe_splits, describe_training
-from patchwright_ui import upkeep
-from patchwright_ui.console import interruptible, print_json, reporting, tell
+from patchwright_services.reports import describe_affected, describe_export, describe_splits
+from patchwright_ui import learn, upkeep
+from patchwright_ui.console import interruptible, print_json, print_result, reporting, tell
 from patchwright_ui.options import (
-    AUGMENT_OPTIONS,
     PLAN_OPTIONS,
-    TRAIN_OPTIONS,
     Json,
     ProjectFolder,
     parse_bands,
@@ -42,13 +39,6 @@ def _open_window(project: Path | None) -> None:
 
 def _plan(project: "pw.Project", options: dict[str, Any]) -> "pw.PatchPlan":
     return pw.plan_patches(project, project.settings.sampling.overridden(options))
-
-
-def _print_result(result: Trained | Exported, lines: list[str], *, as_json: bool) -> None:
-    if as_json:
-        print_json(EVENT_JSON.dump_python(result, mode="json", exclude={"kind"}))
-    else:
-        print("\n".join(lines))
 
 
 @app.callback(invoke_without_command=True)
@@ -176,33 +166,10 @@ def export(
         result = pw.export_patches(planned, folder, on_event=on_event, cancel=cancel)
     for notice in pw.plan_notices(planned):
         tell(notice)
-    _print_result(result, [describe_export(result)], as_json=as_json)
+    print_result(result, [describe_export(result)], as_json=as_json)
 
 
-@app.command()
-@with_options(PLAN_OPTIONS, AUGMENT_OPTIONS, TRAIN_OPTIONS)
-def train(
-    project: ProjectFolder,
-    preset: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="default, paper-unet or paper-deeplab; other options override it."),
-    ] = None,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
-    """Train a model on the plan's patches. Ctrl+C stops it and keeps the best model."""
-    opened = pw.Project(project)
-    settings = opened.settings if preset is None else pw.with_preset(opened.settings, preset)
-    spec, augment = settings.training.overridden(options), settings.augment.overridden(options)
-    planned = pw.plan_patches(opened, settings.sampling.overridden(options))
-    planned.require_training_patches()  # Before the seconds that loading torch takes.
-    with reporting() as on_event, interruptible() as cancel:
-        result = pw.train(planned, spec, augment, on_event=on_event, cancel=cancel)
-    lines = describe_training(result) + ([f"Model: {result.model}"] if result.model else [])
-    _print_result(result, lines, as_json=as_json)
-
-
-for command in (upkeep.check, upkeep.backup, upkeep.restore, upkeep.relink):
+for command in (learn.train, learn.runs, learn.doctor, upkeep.check, upkeep.backup, upkeep.restore, upkeep.relink):
     app.command()(command)
 
 

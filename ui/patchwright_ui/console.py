@@ -12,13 +12,39 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bars
 
-from patchwright.progress import Cancel, Epoch, Event, Notice, OnEvent, Progress, Started, Step
+from patchwright.progress import (
+    EVENT_JSON,
+    Cancel,
+    Diagnosis,
+    Epoch,
+    Event,
+    Exported,
+    Notice,
+    OnEvent,
+    Progress,
+    Started,
+    Step,
+    Trained,
+)
 from patchwright.wording import counted, duration
 from patchwright_services.reports import ratio
 
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def print_result(result: Trained | Exported | Diagnosis, lines: list[str], *, as_json: bool) -> None:
+    if as_json:
+        print_json(EVENT_JSON.dump_python(result, mode="json", exclude={"kind"}))
+    else:
+        print("\n".join(lines))
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    """As columns: the first to the left, and the others to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
 
 
 def tell(text: str) -> None:
@@ -43,6 +69,9 @@ def reporting() -> Iterator[OnEvent]:
             case Started():
                 steps = event.steps
                 tell(f"Training on {event.device}: {counted(steps, 'step')} over {event.patches:,} patches.")
+                if event.run:
+                    resumed = f", from step {event.resumed_from_step:,}" if event.resumed_from_step else ""
+                    tell(f"Run {event.run.name}{resumed}.")
             case Step():
                 left = "" if event.seconds_left is None else f", {duration(event.seconds_left)} left"
                 text = f"step {event.step:,} of {steps:,}, loss {event.loss:.3f}{left}"

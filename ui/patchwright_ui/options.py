@@ -1,6 +1,9 @@
 """Command-line options. Their help texts come from the settings that they set."""
 
 import inspect
+import re
+import shlex
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -11,11 +14,14 @@ from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
 from patchwright.learning.spec import TrainSpec
 from patchwright.sampling.spec import SamplingSpec
+from patchwright.settings import Settings
 from patchwright.spec import Spec
 
 F = TypeVar("F", bound=Callable[..., None])
 ProjectFolder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+#: For each field its option, and for a switch the option that turns it off.
+_FLAGS: dict[str, list[str]] = {}
 
 
 def _options(spec: type[Spec], panel: str, **fields: tuple[type, str]) -> list[inspect.Parameter]:
@@ -23,6 +29,7 @@ def _options(spec: type[Spec], panel: str, **fields: tuple[type, str]) -> list[i
     parameters = []
     for name, (kind, usage) in fields.items():
         flag, _, metavar = usage.partition(" ")
+        _FLAGS[name] = flag.split("/")
         text = spec.model_fields[name].description
         option = typer.Option(flag, help=text, metavar=metavar or None, show_default=False, rich_help_panel=panel)
         annotation: Any = Annotated[kind | None, option]
@@ -53,21 +60,29 @@ AUGMENT_OPTIONS = _options(
     p_mosaic=(float, "--p-mosaic P"),
     p_paste=(float, "--p-paste P"),
     k=(int, "--k N"),
+    paste_classes=(str, "--paste-classes 1,2|none"),
     flips=(bool, "--flips/--no-flips"),
     colour_jitter=(float, "--colour-jitter R"),
 )
 TRAIN_OPTIONS = _options(
     TrainSpec,
     "Training options",
-    architecture=(str, "--network unet|deeplabv3plus"),
-    schedule=(str, "--schedule one_cycle|plateau"),
+    architecture=(str, "--network unet|deeplabv3plus|segformer"),
+    schedule=(str, "--schedule one_cycle|plateau|constant"),
     encoder=(str, "--encoder NAME"),
     pretrained=(bool, "--pretrained/--no-pretrained"),
+    start_from=(str, "--start-from RUN"),
     steps=(int, "--steps N"),
+    epochs=(int, "--passes N"),
     batch_size=(int, "--batch-size N"),
     learning_rate=(float, "--learning-rate RATE"),
+    weight_decay=(float, "--weight-decay R"),
+    loss=(str, "--loss dice_ce|ce"),
+    class_weights=(bool, "--class-weights/--no-class-weights"),
     doubt=(bool, "--doubt/--no-doubt"),
     device=(str, "--device auto|cpu|cuda|mps"),
+    processes=(int, "--processes N"),
+    at_once=(int, "--at-once N"),
 )
 
 
@@ -81,6 +96,23 @@ def with_options(*groups: list[inspect.Parameter]) -> Callable[[F], F]:
         return command
 
     return extend
+
+
+def train_command(project: Path, settings: Settings) -> str:
+    """For this system's shell: a command that trains with these settings, whatever the project's own are by then."""
+    words = ["patchwright", "train", str(project), "--defaults"]
+    for group, spec in vars(settings).items():
+        for name, value in spec.differences(getattr(Settings(), group)).items():
+            if isinstance(value, tuple):
+                value = ("/" if name == "split" else ",").join(map(str, value)) or "none"
+            words += [_FLAGS[name][not value]] if isinstance(value, bool) else [_FLAGS[name][0], str(value)]
+    if sys.platform != "win32":
+        return shlex.join(words)
+    # For PowerShell, in whose single quotes nothing expands. It takes curly ones for quotes too.
+    quoted = ("'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'" for word in words)
+    return " ".join(
+        word if re.fullmatch(r"[\w.:/\\-]+", word) else safe for word, safe in zip(words, quoted, strict=True)
+    )
 
 
 def parse_bands(text: str | None) -> tuple[int, ...] | None:

@@ -15,7 +15,11 @@ if TYPE_CHECKING:
     from patchwright.errors import PatchwrightError as PatchwrightError
     from patchwright.export.geotiff import export_patches as export_patches
     from patchwright.export.plan_layers import export_plan as export_plan
+    from patchwright.learning.doctor import diagnose as diagnose
+    from patchwright.learning.runs import find_run as find_run
+    from patchwright.learning.runs import list_runs as list_runs
     from patchwright.learning.spec import TrainSpec as TrainSpec
+    from patchwright.learning.training import resume_training as resume_training
     from patchwright.learning.training import train as train
     from patchwright.patches import PatchReader as PatchReader
     from patchwright.presets import with_preset as with_preset
@@ -43,13 +47,17 @@ _MODULES = {
     "check_labels": "checks",
     "compare_strategies": "sampling.comparison",
     "create_demo": "demo.project",
+    "diagnose": "learning.doctor",
     "export_patches": "export.geotiff",
     "export_plan": "export.plan_layers",
+    "find_run": "learning.runs",
     "fix_findings": "checks",
     "list_backups": "backups",
+    "list_runs": "learning.runs",
     "plan_notices": "sampling.notices",
     "plan_patches": "sampling.planner",
     "restore_backup": "backups",
+    "resume_training": "learning.training",
     "suggest_sizes": "sampling.suggest",
     "train": "learning.training",
     "veto_background": "sampling.choices",

@@ -32,6 +32,10 @@ class Damaged(PatchwrightError):
         super().__init__(subject, cause, "Restore it from a backup, in the window or with 'patchwright restore'.")
 
 
+class NoPretrainedWeights(PatchwrightError):
+    """The user may want to be asked whether to train without them."""
+
+
 @contextmanager
 def writing(path: str | PathLike[str]) -> Iterator[None]:
     """Report a failure of the file system as an error about `path`."""

@@ -32,6 +32,11 @@ class Scores:
     #: Pixel counts; rows are labels and columns are predictions.
     confusion: tuple[tuple[int, ...], ...]
 
+    @property
+    def class_iou(self) -> tuple[float | None, ...]:
+        """Without background."""
+        return tuple(one.iou for one in self.classes[1:])
+
 
 @dataclass(frozen=True)
 class Metrics:

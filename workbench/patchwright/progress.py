@@ -33,6 +33,10 @@ class Started:
     steps: int
     patches: int
     kind: Literal["started"] = "started"
+    run: Path | None = None
+    resumed_from_step: int = 0
+    #: The name and colour of each class, in the order of `Epoch.class_iou`.
+    classes: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,10 @@ class Step:
     patches_per_s: float
     seconds_left: float | None
     kind: Literal["step"] = "step"
+    learning_rate: float | None = None
+    #: Of the leading process, at the fullest moment of the step.
+    memory_bytes: int | None = None
+    gpu_memory_bytes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,15 @@ class Epoch:
     iou: float | None
     best: bool
     kind: Literal["epoch"] = "epoch"
+    class_iou: tuple[float | None, ...] = ()
+
+
+@dataclass(frozen=True)
+class Glimpsed:
+    """The run's folder has new predictions of a few patches."""
+
+    step: int
+    kind: Literal["glimpsed"] = "glimpsed"
 
 
 @dataclass(frozen=True)
@@ -73,6 +90,8 @@ class Trained:
     metrics: Metrics | None
     resumed_from_step: int = 0
     kind: Literal["trained"] = "trained"
+    peak_memory_bytes: int | None = None
+    peak_gpu_bytes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -92,9 +111,23 @@ class Failed:
     message: str
     cancelled: bool = False
     kind: Literal["failed"] = "failed"
+    #: Whether it could go ahead from random weights.
+    lacks_weights: bool = False
 
 
-Event = Progress | Notice | Started | Step | Epoch | Trained | Exported | Failed
+@dataclass(frozen=True)
+class Diagnosis:
+    """What this computer can train on."""
+
+    #: Names and values.
+    facts: tuple[tuple[str, str], ...]
+    verdict: str
+    #: False if it has a GPU that cannot be used, or if the trial failed.
+    healthy: bool
+    kind: Literal["diagnosis"] = "diagnosis"
+
+
+Event = Progress | Notice | Started | Step | Epoch | Glimpsed | Trained | Exported | Failed | Diagnosis
 OnEvent = Callable[[Event], None]
 #: Asked often; the operation ends soon after it returns True.
 Cancel = Callable[[], bool]

@@ -36,8 +36,9 @@ from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, create_store, tra
 from patchwright.labels.table import LabelClass, LabelTable
 from patchwright.learning.spec import TrainSpec
 from patchwright.progress import Cancel, Notice, OnEvent, ignore, never
-from patchwright.project_file import FORMAT_VERSION, ProjectFile, Settings, read_project_file, write_project_file
+from patchwright.project_file import FORMAT_VERSION, ProjectFile, read_project_file, write_project_file
 from patchwright.sampling.spec import SamplingSpec
+from patchwright.settings import Settings
 from patchwright.view_spec import ViewSpec
 from patchwright.wording import counted, listed
 

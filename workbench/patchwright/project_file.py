@@ -10,25 +10,13 @@ from typing import Any
 from affine import Affine
 from pydantic import BaseModel, ValidationError
 
-from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import Damaged, PatchwrightError
 from patchwright.files import PROJECT_FILE, write_text
 from patchwright.imagery.scene import Scene
-from patchwright.learning.spec import TrainSpec
-from patchwright.sampling.spec import SamplingSpec
+from patchwright.settings import Settings
 from patchwright.view_spec import ViewSpec
 
 FORMAT_VERSION = 2
-
-
-@dataclass(frozen=True)
-class Settings:
-    sampling: SamplingSpec = field(default_factory=SamplingSpec)
-    augment: AugmentSpec = field(default_factory=AugmentSpec)
-    training: TrainSpec = field(default_factory=TrainSpec)
-
-    def as_json(self) -> dict[str, Any]:
-        return {name: spec.model_dump(mode="json") for name, spec in vars(self).items()}
 
 
 @dataclass(frozen=True)
@@ -93,9 +81,7 @@ def read_project_file(folder: Path) -> ProjectFile:
             )
         scenes: Sequence[_StoredScene] = [_StoredScene.model_validate(scene) for scene in data["scenes"]]
         try:
-            settings = Settings(
-                SamplingSpec(**data["sampling"]), AugmentSpec(**data["augment"]), TrainSpec(**data["training"])
-            )
+            settings = Settings.from_json(data)
             view = ViewSpec(**data.get("view", {}))
         except PatchwrightError as error:
             raise PatchwrightError(path, f"{error.subject}: {error.cause}", error.remedy) from error

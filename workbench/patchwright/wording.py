@@ -20,6 +20,15 @@ def length(metres: float) -> str:
     return f"{metres:.3g} m" if metres >= 1 else f"{metres * 100:.3g} cm"
 
 
+def gigabytes(count: int) -> str:
+    return f"{count / 1e9:.1f} GB"
+
+
+def gist(error: BaseException) -> str:
+    """The beginning of what another library has to say."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
+
+
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:

@@ -3,9 +3,10 @@ import pytest
 from scipy import ndimage
 
 from patchwright.augment.feed import Feed
-from patchwright.augment.geometry import flip_and_turn, random_crop
+from patchwright.augment.geometry import crop_into, flip_and_turn
 from patchwright.augment.mosaic import mosaic
-from patchwright.augment.paste import choose_components, paste
+from patchwright.augment.paste import choose_components, number_components, paste
+from patchwright.augment.radiometry import jitter_colour
 from patchwright.augment.sample import Sample
 from patchwright.augment.spec import AugmentSpec
 
@@ -55,7 +56,9 @@ def test_a_crop_keeps_scale_and_focus_and_invents_nothing(focus):
     rng, angles = np.random.default_rng(0), []
     mask = np.zeros((64, 64), np.uint8)
     for _ in range(200):
-        xy = random_crop(Sample(coordinates(64), mask, focus), 32, 32, rng).image
+        source = Sample(coordinates(64), mask, focus)
+        crop_into(crop := source.blank(32), source, rng)
+        xy = crop.image
         for axis in (0, 1):  # A repeated border pixel would show as a shorter step.
             assert np.allclose(np.linalg.norm(np.diff(xy, axis=axis), axis=2), 1, atol=0.05)
         if focus:
@@ -88,7 +91,7 @@ def test_up_to_k_whole_components_of_the_chosen_classes_are_taken(k, count):
         mask[2:8, 10 * index : 10 * index + 6] = 1
     mask[20:24, 20:23] = mask[24:28, 23:26] = 1  # Joined at a corner: one component of 24 px.
     mask[40:43, 40:43], mask[50:60, :10], mask[50:60, 50:60] = 1, 2, 255  # A crumb, another class, and nodata.
-    chosen = choose_components(mask, [1], k, np.random.default_rng(k))
+    chosen = choose_components(number_components(mask, [1]), k, np.random.default_rng(k))
     parts, found = ndimage.label(chosen, np.ones((3, 3)))
     assert found == count and (mask[chosen] == 1).all()
     assert set(np.bincount(parts.ravel())[1:]) <= {36, 24}
@@ -97,7 +100,7 @@ def test_up_to_k_whole_components_of_the_chosen_classes_are_taken(k, count):
 def test_pasting_follows_equation_1_and_gives_up_after_one_retry():
     target = Sample(np.full((64, 64, 3), 7, np.uint8), np.full((64, 64), 254, np.uint8))
     rng, draws = np.random.default_rng(0), []
-    result = paste(target, lambda: blobs(1), [1, 2], 10, rng)
+    result = paste(target, lambda: blobs(1), [1, 2], 10, rng).result
     assert np.array_equal(result.mask != 254, (result.image != 7).all(axis=2)) and set(np.unique(result.mask)) <= {
         1,
         2,
@@ -114,3 +117,25 @@ def test_the_feed_keeps_its_probabilities_and_visits_each_sample_once_a_pass():
     assert np.mean([item.pasted for item in items]) == pytest.approx(0.8, abs=0.06)
     assert sorted(item.index for item in items[50:100]) == list(range(50))
     assert np.array_equal(feed[77].sample.image, items[77].sample.image)
+
+
+def test_touching_objects_of_two_classes_are_two_components():
+    mask = np.zeros((32, 32), np.uint8)
+    mask[:8, :8], mask[:8, 8:16], mask[20:, 20:], mask[20:, :8] = 1, 2, 2, 3
+    numbers = number_components(mask, [1, 2])
+    assert np.bincount(numbers.ravel())[1:].tolist() == [64, 64, 144] and not numbers[mask == 3].any()
+
+
+def test_partners_are_recent_samples_so_a_small_cache_serves_any_data_set():
+    source, loaded = blobs(0, 32), []
+    feed = Feed(lambda index: loaded.append(index) or source, 100_000, AugmentSpec(p_mosaic=1, p_paste=1), (1, 2), 0)
+    own = {feed[position].index for position in range(1000)}
+    assert len(loaded) >= 5000 and len(set(loaded) - own) <= 128
+    assert np.histogram(loaded, 4, (0, 100_000))[0].min() > 0.2 * len(loaded)
+
+
+def test_jitter_suits_a_band_that_lies_far_from_zero():
+    rng = np.random.default_rng(0)
+    heights = Sample(rng.normal(1500, 5, (64, 64, 1)).astype(np.float32), np.zeros((64, 64), np.uint8))
+    shifts = [jitter_colour(heights, 0.2, rng, np.array([5.0])).image.mean() - 1500 for _ in range(100)]
+    assert 2 < np.abs(shifts).max() < 8

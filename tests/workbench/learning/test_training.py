@@ -9,16 +9,16 @@ import shapely
 import torch
 
 import patchwright as pw
+from learners import QUICK, model_card
 from makers import cli, cli_json, fingerprint, make_project, noise, replan, squares, write_scene
+from patchwright.augment.sample import Sample
+from patchwright.learning.batches import batches
 from patchwright.learning.data import PlanData, default_paste_classes
-from patchwright.learning.device import choose_hardware
-from patchwright.learning.losses import Objective
-from patchwright.learning.model import load_model
+from patchwright.learning.model import Segmenter, load_model
 from patchwright.learning.runs import list_runs
-from patchwright.learning.schedule import Schedule
-from patchwright.metrics import score
-
-QUICK = pw.TrainSpec(steps=4, batch_size=4, pretrained=False)
+from patchwright.learning.schedule import Plateau, Schedule, fitted
+from patchwright.learning.spec import ENCODERS
+from patchwright.settings import Settings
 
 
 def test_a_model_learns_and_its_score_is_that_of_the_saved_file(site):
@@ -28,7 +28,7 @@ def test_a_model_learns_and_its_score_is_that_of_the_saved_file(site):
     assert result.metrics.val.iou == max(event.iou for event in events if event.kind == "epoch") > 0.8
 
     (run,) = list_runs(site.folder)
-    assert run.events() == events[[event.kind for event in events].index("started") :]
+    assert run.events() == [event for event in events if event.kind not in ("progress", "glimpsed")]
     assert json.loads((run.folder / "settings.json").read_text())["training"]["steps"] == 60
 
     (ground,) = (ground for ground in plan.grounds if ground.split == 2)
@@ -67,7 +67,7 @@ def test_no_held_out_pixel_reaches_training(site, tmp_path):
             data = PlanData(reader)
             feed = data.feed(pw.AugmentSpec(p_mosaic=0.7, p_paste=0.7, colour_jitter=0))
             assert max(feed[position].sample.image.max() for position in range(100)) < 110
-            assert data.band_statistics()[0].max() < 70
+            assert data.band_statistics[0].max() < 70
 
 
 def test_stopping_keeps_the_best_model(site):
@@ -116,7 +116,12 @@ def test_missing_pretrained_weights_are_an_error_and_leave_no_run(site, tmp_path
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
     done = cli("train", site.folder)
-    assert done.returncode == 1 and "Pretrained weights timm/resnet18" in done.stderr and "Traceback" not in done.stderr
+    assert (
+        done.returncode == 1
+        and "Pretrained weights timm/resnet18" in done.stderr
+        and "--no-pretrained" in done.stderr
+        and "Traceback" not in done.stderr
+    )
     assert fingerprint(site.folder) == before
 
 
@@ -139,49 +144,6 @@ def test_only_small_classes_are_pasted_by_default(tmp_path):
     ) == (1,)
 
 
-def test_the_plain_loss_is_dice_plus_bce():
-    generator = torch.Generator().manual_seed(0)
-    logits, truth = torch.randn(2, 2, 8, 8, generator=generator), torch.randint(2, (2, 8, 8), generator=generator)
-    codes = torch.where(truth == 1, 1, 254).to(torch.uint8)
-    codes[0, :3] = 255
-    p, y = (logits[:, 1] - logits[:, 0]).sigmoid()[codes != 255], truth[codes != 255].float()
-    expected = torch.nn.functional.binary_cross_entropy(p, y) + 1 - (2 * (p * y).sum() + 1) / (p.sum() + y.sum() + 1)
-    assert Objective([1], torch.device("cpu"), doubt=False).loss(logits, codes, trust_model=True) == pytest.approx(
-        expected
-    )
-
-
-def test_doubt_weakens_then_drops_unverified_ground():
-    codes = torch.tensor([[[0, 254, 255, 1]]], dtype=torch.uint8)
-    for trust_model, share in ((False, 0.2), (True, 0)):
-        logits = torch.tensor([0.0, 2]).view(1, 2, 1, 1).repeat(1, 1, 1, 4).requires_grad_()
-        Objective([1], torch.device("cpu"), doubt=True).loss(logits, codes, trust_model=trust_model).backward()
-        trusted, unverified, ignored, _ = logits.grad[0, 1, 0].tolist()
-        assert (unverified / trusted, ignored) == (pytest.approx(share), 0)
-
-
-def test_scores_come_from_the_pooled_counts_and_skip_absent_classes():
-    scores = score(np.array([[50, 10, 0], [5, 35, 0], [0, 0, 0]]), ["roof", "pond"])
-    roof, pond = scores.classes[1:]
-    assert (roof.iou, roof.f1, roof.precision, roof.recall) == pytest.approx((0.7, 70 / 85, 35 / 45, 35 / 40))
-    assert (pond.iou, scores.iou, scores.accuracy) == (None, 0.7, 0.85)
-    assert scores.iou_with_background == pytest.approx((0.7 + 50 / 65) / 2)
-
-
-def test_the_gpu_comes_first_where_there_is_one(monkeypatch):
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert "no GPU found" in str(choose_hardware("auto"))
-    with pytest.raises(pw.PatchwrightError, match="finds no CUDA device"):
-        choose_hardware("cuda")
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    assert choose_hardware("auto").device.type == "mps"
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: including_emulation)
-    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Card")
-    assert str(choose_hardware("auto")) == "Card (CUDA), float16"
-
-
 def test_the_window_never_loads_torch():
     script = "import sys, patchwright_ui.cli, patchwright_ui.qt.application; sys.exit('torch' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", script]) == 0
@@ -197,15 +159,16 @@ def test_ground_that_two_scenes_show_is_scored_once(site, tmp_path):
 
 def test_the_plateau_schedule_follows_torchs_own_and_stops_early():
     spec = pw.TrainSpec(schedule="plateau", learning_rate=2e-4, batch_size=32)
-    schedule, fixed = Schedule(spec, 100, gpu=False), Schedule(spec.changed(steps=999), 100, gpu=False)
+    schedule, fixed = Schedule(spec, 100), Schedule(spec.changed(steps=999), 100)
+    plateau = Plateau()
     optimiser = torch.optim.Adam([torch.zeros(1)], 2e-4)
     reference = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, factor=0.2, patience=4)
     assert (schedule.steps, schedule.epoch_steps) == (400, 4)
     for loss in [1, 2, 2, 2, 2, 2, 2, 0.5, *[0.6] * 10]:
-        assert not schedule.exhausted
-        schedule.validated(loss), fixed.validated(loss), reference.step(loss)
-        assert schedule.learning_rate(0) == pytest.approx(optimiser.param_groups[0]["lr"])
-    assert schedule.exhausted and not fixed.exhausted
+        assert not schedule.is_over(4, plateau)
+        plateau.note(loss), reference.step(loss)
+        assert schedule.learning_rate(0, plateau) == pytest.approx(optimiser.param_groups[0]["lr"])
+    assert schedule.is_over(4, plateau) and not fixed.is_over(4, plateau)
 
 
 def test_stopping_early_is_a_finished_run(site, monkeypatch):
@@ -214,10 +177,58 @@ def test_stopping_early_is_a_finished_run(site, monkeypatch):
     assert (result.steps, result.stopped) == (2, False) and result.metrics.test is not None
 
 
-def test_the_deeplab_preset_trains_on_any_patch_size(site):
-    options = ["--patch-size", 50, "--steps", 2, "--batch-size", 2, "--no-pretrained"]
-    result = cli_json("train", site.folder, "--preset", "paper-deeplab", *options)
+@pytest.mark.parametrize(
+    ("options", "network"),
+    [
+        (["--preset", "paper-deeplab"], ("deeplabv3plus", "resnet50")),
+        (["--preset", "paper-cp2m", "--class-weights"], ("unet", "mobilenetv2_100")),
+        (["--network", "segformer"], ("segformer", "resnet18")),
+    ],
+)
+def test_each_network_trains_on_any_patch_size(site, options, network):
+    small = ["--patch-size", 50, "--steps", 2, "--batch-size", 2, "--no-pretrained"]
+    result = cli_json("train", site.folder, *options, *small)
     card = load_model(Path(result["model"])).card
-    assert (card.architecture, card.encoder, result["steps"]) == ("deeplabv3plus", "resnet50", 2)
-    stored = json.loads(Path(result["run"], "settings.json").read_text())
-    assert not stored["sampling"]["keep_whole"] and stored["training"]["learning_rate"] == 2e-4
+    assert (card.architecture, card.encoder, result["steps"]) == (*network, 2)
+    assert result["peak_memory_bytes"] > 2e8 and sum(map(sum, result["metrics"]["test"]["confusion"])) > 0
+
+
+def test_presets_are_the_papers_recipes_and_leave_no_trace(site):
+    start = pw.with_preset(site.settings, "default")
+    cp2m = pw.with_preset(start, "paper-cp2m")
+    assert (cp2m.sampling.strategy, cp2m.sampling.stride, cp2m.augment.p_mosaic) == ("grid", 512, 0.8)
+    schedule = Schedule(cp2m.training, 864)
+    assert schedule.steps == 50 * 108 and not schedule.is_over(500, Plateau(0.2, 1, 30))
+    assert {schedule.learning_rate(step, Plateau(0.2)) for step in (0, 5000)} == {1e-4}
+    assert pw.with_preset(cp2m, "default") == Settings()
+    assert pw.with_preset(pw.with_preset(start, "paper-deeplab"), "default") == start
+
+
+@pytest.mark.parametrize(
+    ("patches", "size", "gpu", "processes", "expected"),
+    [
+        (2000, 256, False, 1, (8, 1000)),
+        (2000, 256, True, 2, (64, 1250)),
+        (2000, 512, True, 1, (8, 10_000)),
+        (40, 64, True, 1, (8, 1000)),
+    ],
+)
+def test_the_default_batch_and_steps_suit_the_device(patches, size, gpu, processes, expected):
+    spec = fitted(pw.TrainSpec(), patches, size, gpu=gpu, processes=processes)
+    assert (spec.batch_size, spec.steps) == expected
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_pretrained_weights_reach_any_band_count(encoder):
+    def first_layer(bands):
+        model = Segmenter(model_card(bands, encoder=encoder), pretrained=True)
+        return next(model.parameters()).detach()
+
+    colour, many = first_layer(3), first_layer(13)
+    assert torch.equal(colour, first_layer(3)) and torch.allclose(many[:, 3:6], colour * 3 / 13)
+
+
+def test_sixteen_bit_imagery_reaches_the_model_whole():
+    values = np.array([0, 32767, 32768, 65535], np.uint16).reshape(2, 2, 1)
+    ((images, _),) = batches([[lambda: Sample(values, np.zeros((2, 2), np.uint8))]], torch.device("cpu"))
+    assert not images.is_floating_point() and images.flatten().tolist() == [0, 32767, 32768, 65535]

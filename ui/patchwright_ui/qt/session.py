@@ -16,10 +16,10 @@ from patchwright.labels.content import Edit
 from patchwright.labels.ledger import News
 from patchwright.progress import Progress
 from patchwright.project import Account, Project
-from patchwright.project_file import Settings
 from patchwright.sampling.notices import plan_notices
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.planner import Planner
+from patchwright.settings import Settings
 from patchwright.view_spec import ViewSpec
 from patchwright_services.desk import Desk
 from patchwright_services.draft import Changes, Draft, store_changes
@@ -73,7 +73,7 @@ class Session(QObject):
         self.scene: Scene | None = project.scenes[0] if project.scenes else None
         #: The selected patch, as a row of the plan.
         self.selected: int | None = None
-        self.training, self.exporting = JobThread(self, project.ledger), JobThread(self, project.ledger)
+        self.training, self.exporting, self.diagnosing = (JobThread(self, project.ledger) for _ in range(3))
         self._live, self._planner = project, Planner()
         self._cancel = threading.Event()
         #: Of the latest change, until the plan after it has arrived.
@@ -111,11 +111,11 @@ class Session(QObject):
         self.saver.stop()
         self._cancel.set()
         self.closing.emit()
-        for job in (self.training, self.exporting):
+        for job in self.findChildren(JobThread):
             job.requestInterruption()
         for lane in self.findChildren(Lane):
             lane.close()
-        for job in (self.training, self.exporting):
+        for job in self.findChildren(JobThread):
             job.wait()
         if self.saver.unsaved:
             try:
@@ -145,6 +145,10 @@ class Session(QObject):
             self.told.emit("")
             self._settings_timer.start()
             self._announce(group)
+
+    def adopt_settings(self, settings: Settings) -> None:
+        for group, spec in vars(settings).items():
+            self.adjust(group, **spec.differences(getattr(self.settings, group)))
 
     def _announce(self, group: str) -> None:
         self.desk.view = self.view

@@ -20,6 +20,7 @@ from patchwright_ui.qt.panels.display import DisplayPanel
 from patchwright_ui.qt.panels.export import ExportPanel
 from patchwright_ui.qt.panels.layers import LayersPanel
 from patchwright_ui.qt.panels.patch import PatchPanel
+from patchwright_ui.qt.panels.report import ReportPanel
 from patchwright_ui.qt.panels.samples import SamplesPanel
 from patchwright_ui.qt.panels.sampling import SamplingPanel
 from patchwright_ui.qt.panels.scenes import ScenesPanel
@@ -53,6 +54,7 @@ class Workspace(QWidget):
         self.patch, self.background = PatchPanel(session), BackgroundPanel(session)
         self.coverage, self.strategies = CoveragePanel(session), StrategiesPanel(session)
         self.samples, self.curves = SamplesPanel(session), CurvesPanel()
+        self.report = ReportPanel()
         self.checks = ChecksPanel(session)
         self.drawer = QTabWidget()
         for title, page in (
@@ -62,7 +64,8 @@ class Workspace(QWidget):
             ("Checks", self.checks),
             ("Strategies", self.strategies),
             ("Augmented samples", self.samples),
-            ("Training curves", self.curves),
+            ("Training", self.curves),
+            ("Report", self.report),
         ):
             self.drawer.addTab(page, title)
 
@@ -71,7 +74,7 @@ class Workspace(QWidget):
         layout.setStretch(0, 1)
         labelling.setLayout(layout)
         self.sampling, self.augment = SamplingPanel(session), AugmentPanel(session)
-        self.train, self.export = TrainPanel(session, self.curves), ExportPanel(session)
+        self.train, self.export = TrainPanel(session, self.curves, self.report), ExportPanel(session)
         self.steps = QTabWidget(documentMode=True)
         self.steps.setMinimumWidth(330)
         self.steps.tabBar().setExpanding(True)
@@ -126,7 +129,7 @@ class Workspace(QWidget):
         """Show a page with room for it: the grid of samples needs the most."""
         self.drawer.setCurrentWidget(page)
         total = sum(self._middle.sizes())
-        least = round(total * (0.42 if page is self.samples else 0.34))
+        least = round(total * (0.42 if page in (self.samples, self.curves) else 0.34))
         if self._middle.sizes()[1] < least:
             self._middle.setSizes([total - least, least])
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from patchwright.arrays import Image, Mask
 
 
@@ -15,6 +17,14 @@ class Sample:
     mask: Mask
     #: (x, y) of the pixel that the patch was cut for; crops keep it.
     focus: tuple[int, int] | None = None
+
+    def blank(self, size: int) -> "Sample":
+        """One of the same bands and data type, to be filled."""
+        return Sample(np.empty((size, size, self.image.shape[2]), self.image.dtype), np.empty((size, size), np.uint8))
+
+    def part(self, rows: slice, cols: slice) -> "Sample":
+        """A view."""
+        return Sample(self.image[rows, cols], self.mask[rows, cols])
 
 
 #: Gives a random sample of the training split.

@@ -1,9 +1,9 @@
 """Augmentation settings."""
 
 from collections.abc import Collection
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from patchwright.spec import Spec
 
@@ -43,6 +43,16 @@ class AugmentSpec(Spec):
         title="Colour jitter",
         description="The greatest random change of brightness and contrast; each band varies by a third of it.",
     )
+
+    @field_validator("paste_classes", mode="before")
+    @classmethod
+    def _parse_classes(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        values = [] if value.strip().lower() == "none" else value.replace(",", " ").split()
+        if not all(map(str.isdecimal, values)):
+            raise ValueError("it should be class values, such as 1,2, which 'patchwright info' lists, or none")
+        return values
 
     def among(self, values: Collection[int]) -> Self:
         """Without the pasted classes that no longer exist. If none is left, the choice is automatic again."""

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 
 from patchwright.errors import PatchwrightError
+from patchwright.learning.hub import fetched
+from patchwright.wording import gist
 
 DEFAULT_MODEL = "facebook/sam2.1-hiera-tiny"
 _CONFIG, _WEIGHTS = _FILES = "config.json", "model.safetensors"
@@ -29,26 +31,17 @@ def model_folder(model: str) -> Path:
 
 def unusable(folder: Path, error: Exception) -> PatchwrightError:
     return PatchwrightError(
-        folder, f"cannot be loaded as a SAM 2 model ({_gist(error)})", f"Download {_by_hand(DEFAULT_MODEL)}"
+        folder, f"cannot be loaded as a SAM 2 model ({gist(error)})", f"Download {_by_hand(DEFAULT_MODEL)}"
     )
 
 
 def _fetched(name: str) -> Path:
-    import huggingface_hub as hub  # Slow to load, and the window wants only the model's name.
-
-    # A download with `local_files_only` would still call the hub, for its telemetry.
-    config, weights = (hub.try_to_load_from_cache(name, file) for file in _FILES)
-    if isinstance(config, str) and isinstance(weights, str):
-        return Path(weights).parent
     try:
-        # With no network this fails at once, where a download would keep trying for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(name, _CONFIG))
-        hub.hf_hub_download(name, _CONFIG)
-        return Path(hub.hf_hub_download(name, _WEIGHTS)).parent
+        return fetched(name, _FILES)
     except Exception as error:  # The hub's client raises types of its own, which change between releases.
         raise PatchwrightError(
             f"Outlining model {name}",
-            f"is not on this computer and could not be downloaded ({_gist(error)})",
+            f"is not on this computer and could not be downloaded ({gist(error)})",
             f"Connect to huggingface.co once, after which it is cached. Or download {_by_hand(name)}",
         ) from error
 
@@ -57,7 +50,3 @@ def _by_hand(name: str) -> str:
     return (
         f"{_CONFIG} and {_WEIGHTS} from https://huggingface.co/{name} into a folder, and choose it as the model folder."
     )
-
-
-def _gist(error: BaseException) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")

@@ -1,6 +1,8 @@
 """From a plan to the arrays that a model is trained and scored on. No torch, so the preview can use it too."""
 
 import threading
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -8,7 +10,7 @@ import numpy as np
 import shapely
 from cachetools import LRUCache
 
-from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Floats, Ints, is_object
+from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Floats, Image, Ints, Mask, is_object
 from patchwright.augment.feed import Feed
 from patchwright.augment.sample import Sample
 from patchwright.augment.spec import AugmentSpec
@@ -56,8 +58,9 @@ def default_paste_classes(plan: PatchPlan) -> tuple[int, ...]:
 class PlanData:
     """A plan's training samples and held-out tiles, behind one bounded cache. Any thread may use it."""
 
-    def __init__(self, reader: PatchReader, *, cache_bytes: int = 2 << 30) -> None:
+    def __init__(self, reader: PatchReader, *, cache_bytes: int = 256 << 20) -> None:
         self.plan = reader.plan
+        self._seen = shapely.STRtree([])
         self._reader = reader
         self._rows = self.plan.training_rows
         self._cache: LRUCache[object, Sample] = LRUCache(cache_bytes, lambda s: s.image.nbytes + s.mask.nbytes)
@@ -84,20 +87,42 @@ class PlanData:
             raise PatchwrightError(
                 "Pasted classes", f"{listed(classes)} are not all class values", f"Choose from {listed(known)}."
             )
-        return Feed(self.training_sample, len(self._rows), spec, classes, self.plan.spec.seed)
+        deviation = self.band_statistics[1] if spec.colour_jitter and self.plan.scenes[0].dtype != "uint8" else None
+        return Feed(self.training_sample, len(self._rows), spec, classes, self.plan.spec.seed, deviation)
 
-    def band_statistics(self) -> tuple[Floats, Floats]:
-        """Mean and deviation of each band, over valid pixels of up to 200 training patches."""
+    @cached_property
+    def _pixels(self) -> tuple[Image, Mask]:
+        """The values and codes of valid pixels, spread over up to 200 training patches."""
         count = len(self._rows)
         step = max(1, self.plan.spec.patch_size_px // 64)
-        samples = map(self.training_sample, range(0, count, count // 200 + 1))
-        pixels = np.concatenate([s.image[::step, ::step][s.mask[::step, ::step] != IGNORE] for s in samples])
+        found = []
+        for sample in map(self.training_sample, range(0, count, count // 200 + 1)):
+            codes = sample.mask[::step, ::step]
+            found.append((sample.image[::step, ::step][codes != IGNORE], codes[codes != IGNORE]))
+        pixels, codes = map(np.concatenate, zip(*found, strict=True))
         if not len(pixels):
             raise PatchwrightError(
                 self.plan.project.folder, "the training patches hold only nodata", "Check the scenes' nodata value."
             )
+        return pixels, codes
+
+    @cached_property
+    def band_statistics(self) -> tuple[Floats, Floats]:
+        """Mean and deviation of each band on the training split."""
+        pixels = self._pixels[0]
         deviation = pixels.std(axis=0, dtype=np.float64)
         return pixels.mean(axis=0, dtype=np.float64), np.where(deviation > 0, deviation, 1)
+
+    def class_weights(self) -> list[float]:
+        """For background and each class: the median share of the training pixels over its own, within limits."""
+        counts = np.bincount(self._pixels[1], minlength=256)
+        own = np.array([counts[BACKGROUND] + counts[UNVERIFIED], *(counts[c.value] for c in self.plan.project.classes)])
+        weights: list[float] = np.clip(np.median(own[own > 0]) / np.maximum(own, 1), 0.1, 10).tolist()
+        return weights
+
+    def leave_unscored(self, seen: Sequence[Any]) -> None:
+        """Before any tile is read: ground, in the project's CRS, that the model has learnt from in an earlier run."""
+        self._seen = shapely.STRtree(seen)
 
     def tiles(self, split: int) -> Ints:
         """Windows that score each pixel of a split's ground once, whatever the sampling strategy.
@@ -120,16 +145,16 @@ class PlanData:
     def _read_tile(self, ground: int, col: int, row: int, width: int, height: int, left: int, top: int) -> Sample:
         sample = model_input(self._reader.window(self.plan.grounds[ground], col, row, width, height))
         sample.mask[:top] = sample.mask[:, :left] = IGNORE
-        if elsewhere := self._scored_elsewhere(ground, shapely.box(col, row, col + width, row + height)):
-            sample.mask[burn(elsewhere, col, row, width, height)] = IGNORE
+        if unscored := self._unscored(ground, shapely.box(col, row, col + width, row + height)):
+            sample.mask[burn(unscored, col, row, width, height)] = IGNORE
         return sample
 
-    def _scored_elsewhere(self, ground: int, window: Any) -> list[Any]:
-        """Where scenes overlap, the first of them scores the ground. These are its parts of a window."""
+    def _unscored(self, ground: int, window: Any) -> list[Any]:
+        """The parts of a window that the model has seen, or that an earlier scene shows too and has scored."""
         layout = self.plan.layout
         scene = layout.scenes[layout.grounds[ground].scene]
-        others = layout.world_tree.query(scene.to_world(window, layout.crs))
+        window = scene.to_world(window, layout.crs)
+        others = layout.world_tree.query(window)
         others = others[(others < ground) & (layout.ground_split[others] == layout.ground_split[ground])]
-        return [
-            part for other in layout.world_tree.geometries[others] for part in parts_of(scene.clip(other, layout.crs))
-        ]
+        shapes = [*layout.world_tree.geometries[others], *self._seen.geometries[self._seen.query(window)]]
+        return [part for shape in shapes for part in parts_of(scene.clip(shape, layout.crs))]

@@ -1,195 +1,191 @@
 """The training loop. It sees only arrays, so it runs where there is no GDAL or Qt."""
 
 import math
-import os
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Protocol
 
-import numpy as np
 import torch
 
 from patchwright.augment.feed import Feed
-from patchwright.augment.sample import Sample
 from patchwright.errors import PatchwrightError
+from patchwright.learning.batches import Group, batches
 from patchwright.learning.device import Hardware
 from patchwright.learning.losses import Objective
-from patchwright.learning.model import Segmenter
+from patchwright.learning.model import Segmenter, Validation
 from patchwright.learning.schedule import Schedule
 from patchwright.learning.spec import TrainSpec
+from patchwright.learning.standing import Standing
+from patchwright.learning.stepper import Stepper
+from patchwright.learning.team import Team
 from patchwright.metrics import Scores, score
-from patchwright.progress import Cancel, Epoch, OnEvent, Step
-
-T = TypeVar("T")
-Batch = tuple[torch.Tensor, torch.Tensor]
-#: Reads one held-out tile.
-Tile = Callable[[], Sample]
+from patchwright.progress import Cancel, Epoch, OnEvent, Step, ignore, never
 
 #: The share of the steps after which the model is good enough to say which unverified ground to doubt.
 _TRUST_MODEL_AFTER = 0.3
 _REPORT_EVERY_S = 0.5
 
 
-def _ahead(jobs: Iterable[Callable[[], T]], workers: int) -> Generator[T, None, None]:
-    """The results of the jobs in order, computed a little ahead in other threads."""
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="feed")
-    waiting: deque[Future[T]] = deque()
-    try:
-        for job in jobs:
-            waiting.append(pool.submit(job))
-            if len(waiting) > 2 * workers:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+class Watcher(Protocol):
+    def tick(self) -> None:
+        """Called often, whenever the model, the optimiser and the standing agree with each other."""
+
+    def improved(self, validation: Validation | None) -> None:
+        """The model is the best so far. With no validation ground, the latest counts as the best."""
 
 
-@dataclass(frozen=True)
-class Fitted:
-    steps: int
-    #: Of the best epoch; None if there was none.
-    scores: Scores | None
+def diverged(step: int) -> PatchwrightError:
+    return PatchwrightError(
+        "Training",
+        f"the loss stopped being a number by step {step}",
+        "Lower the learning rate, and check the imagery for an undeclared nodata value.",
+    )
 
 
 class Trainer:
-    def __init__(self, model: Segmenter, hardware: Hardware, spec: TrainSpec, *, cancel: Cancel) -> None:
-        self.model = model.to(hardware.device)
-        self._hardware, self._spec, self._cancel = hardware, spec, cancel
-        self._objective = Objective(model.card.class_values, hardware.device, doubt=spec.doubt)
-        self._workers = min(4, os.cpu_count() or 1) if hardware.is_gpu else 1
+    """One member's side of a run. `spec` is `fitted`."""
 
-    def _batches(self, groups: Iterable[Sequence[Tile]]) -> Generator[Batch, None, None]:
-        """Integer imagery crosses to the device as it is, and is converted there."""
+    def __init__(
+        self,
+        model: Segmenter,
+        hardware: Hardware,
+        spec: TrainSpec,
+        feed: Feed,
+        *,
+        class_weights: Sequence[float] | None = None,
+        team: Team | None = None,
+        on_event: OnEvent = ignore,
+        cancel: Cancel = never,
+    ) -> None:
+        self.model, self.hardware, self.team = model.to(hardware.device), hardware, team or Team()
+        self._feed, self._on_event, self._cancel = feed, on_event, cancel
+        self._objective = Objective(
+            model.card.class_values, hardware.device, doubt=spec.doubt, dice=spec.loss != "ce", weights=class_weights
+        )
+        self.schedule = Schedule(spec, feed.count)
+        self.stepper = Stepper(self.model, hardware, spec, self._objective, self.team, on_event)
+        self.standing = Standing()
+        self.best: Validation | None = None
+        self._stopped = False
+        #: Of each step since the last report: its loss and its confusion matrix.
+        self._unreported: list[tuple[torch.Tensor, torch.Tensor]] = []
+        self._unreported_s = 0.0
+        #: The step and the time from which the pace is measured. The first step is slow, and no guide to the rest.
+        self._paced_from: tuple[int, float] | None = None
 
-        def stack(group: Sequence[Tile]) -> Batch:
-            samples = [read() for read in group]
-            images = np.stack([sample.image for sample in samples])
-            pair = (
-                images.astype(np.float32) if images.dtype == np.uint16 else images,
-                np.stack([s.mask for s in samples]),
-            )
-            first, second = map(torch.from_numpy, pair)
-            return (first.pin_memory(), second.pin_memory()) if device.type == "cuda" else (first, second)
+    def _is_stopped(self) -> bool:
+        self._stopped = self._stopped or self._cancel()
+        return self._stopped
 
-        device = self._hardware.device
-        pinned = device.type == "cuda"
-        with closing(_ahead((partial(stack, group) for group in groups), self._workers)) as batches:
-            for images, codes in batches:
-                yield images.to(device, non_blocking=pinned), codes.to(device, non_blocking=pinned)
+    def was_stopped(self) -> bool:
+        """Whether any member has broken off."""
+        return self.team.any(self._stopped)[0]
 
     def _score(self, confusion: torch.Tensor) -> Scores:
         return score(confusion.cpu().numpy(), self.model.card.class_names)
 
     @torch.no_grad()
-    def evaluate(self, tiles: Sequence[Tile]) -> tuple[float, Scores] | None:
+    def evaluate(self, tiles: Sequence[Group], watcher: Watcher | None = None) -> tuple[float, Scores] | None:
         """Mean loss and pooled scores; None if the tiles hold no valid pixel or the run is stopped meanwhile."""
         self.model.eval()
-        pooled = self._objective.no_pixels()
+        pooled, stopped = self._objective.no_pixels(), False
         total = torch.zeros((), device=pooled.device)
-        with closing(self._batches([tile] for tile in tiles)) as batches:
-            for images, codes in batches:
-                if self._cancel():
-                    return None
-                with self._hardware.autocast():
+        with closing(batches(self.team.share(tiles), pooled.device, sharers=self.team.local_size)) as stream:
+            for images, codes in stream:
+                if stopped := self._is_stopped():
+                    break
+                with self.hardware.autocast():
                     logits = self.model(images)
-                confusion = self._objective.confusion(logits, codes)
-                total += self._objective.loss(logits, codes) * confusion.sum()
-                pooled += confusion
-        return (float(total / pooled.sum()), self._score(pooled)) if pooled.any() else None
+                for one in zip(logits[:, None], codes[:, None], strict=True):  # Dice would depend on the grouping.
+                    confusion = self._objective.confusion(*one)
+                    total += self._objective.loss(*one) * confusion.sum()
+                    pooled += confusion
+                if watcher:
+                    watcher.tick()
+        if self.team.any(stopped)[0] or not self.team.total(pooled).any():
+            return None
+        return float(self.team.total(total) / pooled.sum()), self._score(pooled)
 
-    def fit(
-        self,
-        feed: Feed,
-        validation: Sequence[Tile],
-        schedule: Schedule,
-        *,
-        on_event: OnEvent,
-        on_best: Callable[[], None],
-    ) -> Fitted:
-        """Follow the schedule unless stopped. `on_best` is called while the model is the best so far.
-
-        With no validation the latest weights count as the best.
-        """
-        best: Scores | None = None
-        best_rank = (-math.inf, -math.inf)
-        done = 0
-        with closing(self._steps(feed, schedule, on_event)) as stepping:
-            for done in stepping:
-                if not schedule.ends_epoch(done):
-                    continue
-                if not validation:
-                    on_best()
-                elif result := self.evaluate(validation):
-                    loss, scores = result
-                    improved = (scores.iou or 0, -loss) > best_rank
-                    if improved:
-                        best, best_rank = scores, (scores.iou or 0, -loss)
-                        on_best()
-                    on_event(Epoch(done, loss, scores.iou, improved))
-                    schedule.validated(loss)
-                    if schedule.exhausted:
-                        break
-        if done and best is None:
-            on_best()
-        return Fitted(done, best)
-
-    def _steps(self, feed: Feed, schedule: Schedule, on_event: OnEvent) -> Generator[int, None, None]:
-        """Yields the number of steps taken after each. The device is waited for only to report."""
-        spec, hardware, size, steps = self._spec, self._hardware, self._spec.batch_size, schedule.steps
-        decay = 0 if spec.schedule == "plateau" else 0.01  # With none, AdamW is the paper's Adam.
-        optimiser = torch.optim.AdamW(
-            self.model.parameters(), spec.learning_rate, weight_decay=decay, fused=hardware.device.type != "mps"
+    def fit(self, validation: Sequence[Group], watcher: Watcher) -> bool:
+        """Follow the schedule from the present standing, and say whether it came to its end."""
+        standing, schedule, size = self.standing, self.schedule, self.schedule.batch_size
+        groups = (
+            [partial(self._feed.sample, step * size + n) for n in self.team.share(range(size))]
+            for step in range(standing.step, schedule.steps)
         )
-        scaler = torch.amp.GradScaler(enabled=hardware.half == torch.float16)
-        groups = ([partial(_sample, feed, step * size + n) for n in range(size)] for step in range(steps))
-        losses, confusions = [], []
-        reported = first_done = time.perf_counter()
-        with closing(self._batches(groups)) as batches:
-            for step, (images, codes) in enumerate(batches):
-                if self._cancel():
-                    return
+        with closing(batches(groups, self.hardware.device, sharers=self.team.local_size)) as stream:
+            while True:
+                if standing.validated < standing.step and schedule.ends_epoch(standing.step):
+                    self._validate(validation, watcher)
+                if standing.validated == standing.step and schedule.is_over(standing.step, standing.plateau):
+                    return True
+                stop, report = self.team.any(self._is_stopped(), self._unreported_s > _REPORT_EVERY_S)
+                if stop or report:
+                    self._report()
+                if stop:
+                    return False
+                watcher.tick()
+                began = time.perf_counter()
                 if not self.model.training:
                     self.model.train()
-                optimiser.param_groups[0]["lr"] = schedule.learning_rate(step)
-                with hardware.autocast():
-                    logits = self.model(images)
-                loss = self._objective.loss(logits, codes, trust_model=step >= _TRUST_MODEL_AFTER * steps)
-                scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
-                scaler.step(optimiser)
-                scaler.update()
-                optimiser.zero_grad()
-                losses.append(loss.detach())
-                confusions.append(self._objective.confusion(logits[..., ::2, ::2], codes[:, ::2, ::2]))
+                # Dropout then depends on the step alone, so a checkpoint needs no state of a generator.
+                self.hardware.seed(hash((self._feed.seed, standing.step, self.team.rank)))
+                rate = schedule.learning_rate(standing.step, standing.plateau)
+                trust = standing.step >= _TRUST_MODEL_AFTER * schedule.steps
+                with self.hardware.tuned():
+                    self._unreported.append(self.stepper.step(next(stream), rate=rate, trust_model=trust))
+                standing.step += 1
+                self._unreported_s += time.perf_counter() - began
+                if self._paced_from is None:
+                    self._report()
 
-                done = step + 1
-                if not step or schedule.ends_epoch(done) or time.perf_counter() - reported > _REPORT_EVERY_S:
-                    mean = _finite(float(torch.stack(losses).mean()), done)
-                    now = time.perf_counter()
-                    first_done = first_done if step else now  # The first step is slow, and no guide to the rest.
-                    left = (now - first_done) / step * (steps - done) if step else None
-                    iou = self._score(torch.stack(confusions).sum(0)).iou
-                    on_event(Step(done, mean, iou, len(losses) * size / (now - reported), left))
-                    losses, confusions, reported = [], [], now
-                paused = time.perf_counter()
-                yield done
-                reported += time.perf_counter() - paused
-
-
-def _sample(feed: Feed, position: int) -> Sample:
-    return feed[position].sample
-
-
-def _finite(loss: float, step: int) -> float:
-    if not math.isfinite(loss):
-        raise PatchwrightError(
-            "Training",
-            f"the loss stopped being a number by step {step}",
-            "Lower the learning rate, and check the imagery for an undeclared nodata value.",
+    def _report(self) -> None:
+        """The only place where a step waits for the device."""
+        if not self._unreported:
+            return
+        standing, began = self.standing, time.perf_counter()
+        losses, confusions = (torch.stack(column) for column in zip(*self._unreported, strict=True))
+        loss, scores = float(self.team.total(losses.mean())), self._score(self.team.total(confusions.sum(0)))
+        if not math.isfinite(loss):
+            raise diverged(standing.step)
+        now = time.perf_counter()
+        step, then = self._paced_from = self._paced_from or (standing.step, now)
+        pace = (now - then) / (standing.step - step) if standing.step > step else None
+        memory, gpu_memory = self.stepper.memory
+        standing.peak_memory_bytes = max(standing.peak_memory_bytes, memory)
+        standing.peak_gpu_bytes = max(standing.peak_gpu_bytes, gpu_memory)
+        event = Step(
+            step=standing.step,
+            loss=loss,
+            iou=scores.iou,
+            patches_per_s=len(losses) * self.schedule.batch_size / (self._unreported_s + now - began),
+            seconds_left=None if pace is None else pace * (self.schedule.steps - standing.step),
+            learning_rate=self.schedule.learning_rate(standing.step - 1, standing.plateau),
+            memory_bytes=memory,
+            gpu_memory_bytes=gpu_memory or None,
         )
-    return loss
+        self._unreported, self._unreported_s = [], 0
+        self._on_event(event)
+
+    def _validate(self, tiles: Sequence[Group], watcher: Watcher) -> None:
+        self._report()
+        standing = self.standing
+        # Each member's batch normalisation has seen only its own patches.
+        averages = [buffer for buffer in self.model.network.buffers() if buffer.is_floating_point()]
+        self.team.add_up(averages, scale=1 / self.team.size)
+        if result := self.evaluate(tiles, watcher):
+            loss, scores = result
+            if not math.isfinite(loss):
+                raise diverged(standing.step)
+            validation = Validation(step=standing.step, loss=loss, scores=scores)
+            if improved := self.best is None or validation.rank >= self.best.rank:
+                self.best = validation
+                watcher.improved(validation)
+            standing.plateau.note(loss)
+            standing.validated = standing.step
+            self._on_event(Epoch(standing.step, loss, scores.iou, improved, class_iou=scores.class_iou))
+        elif not self.was_stopped():
+            standing.validated = standing.step
+            watcher.improved(None)

@@ -1,4 +1,4 @@
-"""Dice plus cross-entropy, with less weight on ground that nobody has verified."""
+"""Cross-entropy and Dice, with less weight on ground that nobody has verified."""
 
 from collections.abc import Sequence
 
@@ -14,9 +14,19 @@ _SURE = 0.6
 class Objective:
     """Judges (batch, channels, height, width) logits against (batch, height, width) mask codes."""
 
-    def __init__(self, class_values: Sequence[int], device: torch.device, *, doubt: bool) -> None:
+    def __init__(
+        self,
+        class_values: Sequence[int],
+        device: torch.device,
+        *,
+        doubt: bool,
+        dice: bool = True,
+        weights: Sequence[float] | None = None,
+    ) -> None:
+        """`weights` are those of the channels in the cross-entropy."""
         self.channels = len(class_values) + 1
-        self._doubt = doubt
+        self._doubt, self._dice = doubt, dice
+        self._class_weights = torch.tensor(weights or [1.0] * self.channels, device=device)
         channel, weight = torch.zeros(256, dtype=torch.int64), torch.ones(256)
         channel[list(class_values)] = torch.arange(1, self.channels)
         weight[IGNORE], weight[UNVERIFIED] = 0, _UNVERIFIED_WEIGHT if doubt else 1
@@ -32,8 +42,11 @@ class Objective:
         if self._doubt and trust_model:
             weight = weight * ~((index[:, None] == UNVERIFIED) & (p.detach()[:, :1] < 1 - _SURE))
         truth = torch.zeros_like(p).scatter_(1, target, weight)
-        entropy = -(log_p * truth).sum() / weight.sum().clamp_min(1)
-        overlap, total = (p * truth).sum((0, 2)), (p * weight + truth).sum((0, 2))
+        labelled, weights = truth.sum((0, 2)), self._class_weights
+        entropy = -((log_p * truth).sum((0, 2)) * weights).sum() / (labelled * weights).sum().clamp_min(1)
+        if not self._dice:
+            return entropy
+        overlap, total = (p * truth).sum((0, 2)), (p * weight).sum((0, 2)) + labelled
         return entropy + 1 - ((2 * overlap + 1) / (total + 1))[1:].mean()
 
     def confusion(self, logits: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:

@@ -1,7 +1,9 @@
 """The network, and its file: safetensors weights with a JSON card, so that loading runs no code."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import segmentation_models_pytorch as smp
 import timm
@@ -10,9 +12,27 @@ from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from patchwright.errors import PatchwrightError
+from patchwright.errors import NoPretrainedWeights, PatchwrightError
 from patchwright.files import replacing
+from patchwright.learning.hub import fetched
 from patchwright.learning.spec import ENCODERS, Architecture
+from patchwright.metrics import Scores
+from patchwright.wording import gist
+
+_NETWORKS = {"unet": smp.Unet, "deeplabv3plus": smp.DeepLabV3Plus, "segformer": smp.Segformer}
+_HUB_FILE = "model.safetensors"
+
+
+class Validation(BaseModel):
+    """How the weights after one step did on the validation ground that was being watched."""
+
+    step: int
+    loss: float
+    scores: Scores
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        return self.scores.iou or 0, -self.loss
 
 
 class ModelCard(BaseModel):
@@ -33,6 +53,8 @@ class ModelCard(BaseModel):
     band_std: tuple[float, ...]
     pixel_size_m: float
     patch_size_px: int
+    #: Within the file, so that no crash can part a run's best model from its score.
+    validation: Validation | None = None
 
 
 class Segmenter(torch.nn.Module):
@@ -40,6 +62,7 @@ class Segmenter(torch.nn.Module):
 
     mean: torch.Tensor
     std: torch.Tensor
+    network: Any
 
     def __init__(self, card: ModelCard, *, pretrained: bool) -> None:
         super().__init__()
@@ -51,8 +74,9 @@ class Segmenter(torch.nn.Module):
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         scaled = ((images.float() - self.mean) / self.std).permute(0, 3, 1, 2)
         height, width = scaled.shape[2:]
-        if self.card.architecture != "unet":  # DeepLabV3+ needs sides that are multiples of 16.
-            scaled = torch.nn.functional.pad(scaled, (0, -width % 16, 0, -height % 16))
+        stride = self.network.encoder.output_stride
+        if self.card.architecture != "unet" and (width % stride or height % stride):  # Only the U-Net takes any size.
+            scaled = torch.nn.functional.pad(scaled, (0, -width % stride, 0, -height % stride))
         logits: torch.Tensor = self.network(scaled)
         return logits[..., :height, :width]
 
@@ -63,46 +87,65 @@ def _network(card: ModelCard, *, pretrained: bool) -> torch.nn.Module:
     if not timm.is_model(name):
         raise PatchwrightError("Encoder", f"'{card.encoder}' is not known", remedy)
 
-    def build(weights: bool | None) -> torch.nn.Module:
+    def build(**weights: Any) -> torch.nn.Module:
         channels = len(card.class_values) + 1
-        kind = smp.Unet if card.architecture == "unet" else smp.DeepLabV3Plus
-        network: torch.nn.Module = kind(
-            f"tu-{name}", encoder_weights=weights, in_channels=len(card.bands), classes=channels
+        network: torch.nn.Module = _NETWORKS[card.architecture](
+            f"tu-{name}", in_channels=len(card.bands), classes=channels, **weights
         )
         return network
 
     try:
-        return build(pretrained or None)
+        if not pretrained:
+            return build(encoder_weights=None)
+        # For any other number of bands, timm repeats the first layer's red, green and blue weights and scales them.
+        return build(encoder_weights=True, pretrained_cfg_overlay=_pretrained_file(name))
     except Exception as error:  # The hub's client raises types of its own, which change between releases.
         try:
-            build(None)
-        except Exception:
-            raise PatchwrightError(
-                "Encoder", f"'{card.encoder}' does not fit this network ({error})", remedy
-            ) from error
-        raise PatchwrightError(
+            build(encoder_weights=None)
+        except Exception as misfit:
+            cause = f"'{card.encoder}' does not fit this network ({gist(misfit)})"
+            raise PatchwrightError("Encoder", cause, remedy) from error
+        raise NoPretrainedWeights(
             f"Pretrained weights timm/{name}",
-            f"could not be loaded ({str(error).splitlines()[0][:200]})",
+            f"could not be loaded ({gist(error)})",
             "Connect to huggingface.co once, after which they are cached, or turn pretrained weights off.",
         ) from error
 
 
-def save_model(model: Segmenter, path: Path) -> None:
-    weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
+def _pretrained_file(name: str) -> dict[str, str]:
+    """timm would ask the hub about cached weights too, and wait long for it where there is no network."""
+    source = timm.get_pretrained_cfg(name)
+    if not (source and source.hf_hub_id) or source.hf_hub_filename:
+        return {}
+    return {"file": str(fetched(source.hf_hub_id, [_HUB_FILE]) / _HUB_FILE)}
+
+
+def write_tensors(path: Path, tensors: dict[str, torch.Tensor], card: ModelCard, entries: dict[str, str]) -> None:
+    """The tensors are contiguous and on the CPU."""
     with replacing(path) as partial:
-        partial.write_bytes(save(weights, {"patchwright": model.card.model_dump_json()}))
+        partial.write_bytes(save(tensors, {"patchwright": card.model_dump_json(), **entries}))
+
+
+@contextmanager
+def read_tensors(path: Path, *, what: str, remedy: str) -> Iterator[tuple[dict[str, torch.Tensor], dict[str, str]]]:
+    """A file's tensors and its entries of text. If the block finds them wanting, the error names the file."""
+    try:
+        with safe_open(path, "pt") as file:
+            # Copies, or the file would stay mapped, and Windows could not replace it.
+            contents = {name: file.get_tensor(name).clone() for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
+        yield contents
+    except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
+        raise PatchwrightError(path, f"is not {what} that this Patchwright can read ({gist(error)})", remedy) from error
+
+
+def model_from(tensors: dict[str, torch.Tensor], entries: dict[str, str]) -> Segmenter:
+    model = Segmenter(ModelCard.model_validate_json(entries["patchwright"]), pretrained=False)
+    model.load_state_dict(tensors)
+    return model.eval()
 
 
 def load_model(path: Path) -> Segmenter:
     """A saved model on the CPU, in evaluation mode."""
-    try:
-        with safe_open(path, "pt") as file:
-            model = Segmenter(ModelCard.model_validate_json((file.metadata() or {})["patchwright"]), pretrained=False)
-            model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-    except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
-        raise PatchwrightError(
-            path,
-            f"is not a model that this Patchwright can read ({str(error).splitlines()[0]})",
-            "Choose a .safetensors file from a project's runs folder, or update Patchwright.",
-        ) from error
-    return model.eval()
+    remedy = "Choose best.safetensors or last.safetensors from a project's runs folder, or update Patchwright."
+    with read_tensors(path, what="a model", remedy=remedy) as contents:
+        return model_from(*contents)

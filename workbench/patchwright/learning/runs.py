@@ -1,20 +1,23 @@
 """A training run's folder. No torch, so the window can reopen runs."""
 
-import itertools
 import json
-import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from patchwright.errors import writing
-from patchwright.export.plan_layers import export_plan
-from patchwright.files import write_text
+from patchwright.errors import PatchwrightError, writing
+from patchwright.files import PathName, absolute, project_folder, write_text
 from patchwright.labels.store import STORE_FILE
+from patchwright.learning.history import curves_csv, history
 from patchwright.progress import EVENT_JSON, Event, Trained
-from patchwright.project_file import Settings
-from patchwright.sampling.plan import PatchPlan
+from patchwright.settings import Settings
+from patchwright.wording import gist, listed
+
+_LONGEST_TITLE = 200
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Run:
 
     @property
     def name(self) -> str:
+        """The time at which it began, which never changes."""
         return self.folder.name
 
     @property
@@ -34,50 +38,114 @@ class Run:
         return self.folder / "last.safetensors"
 
     @property
+    def checkpoint(self) -> Path:
+        return self.folder / "checkpoint.safetensors"
+
+    @property
     def store_path(self) -> Path:
         """The project's GeoPackage as it was when the run began."""
         return self.folder / STORE_FILE
 
+    @property
+    def title(self) -> str:
+        with suppress(OSError):
+            return " ".join((self.folder / "title.txt").read_text("utf-8-sig", "replace").split()) or self.name
+        return self.name
+
+    def rename(self, title: str) -> None:
+        """An empty title brings back the name. The folder stays, so that paths to its models keep working."""
+        title = " ".join(title.split())
+        if len(title) > _LONGEST_TITLE:
+            raise PatchwrightError("Run title", f"has more than {_LONGEST_TITLE} characters", "Shorten it.")
+        if any(title in (run.title, run.name) for run in list_runs(self.folder.parents[1]) if run != self):
+            raise PatchwrightError("Run title", f"'{title}' is that of another run", "Choose another.")
+        write_text(self.folder / "title.txt", title + "\n")
+
+    @property
+    def settings(self) -> Settings:
+        path = self.folder / "settings.json"
+        try:
+            return Settings.from_json(json.loads(path.read_bytes()))
+        except (OSError, ValueError, KeyError, TypeError, PatchwrightError) as error:
+            raise PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.") from error
+
+    def save_settings(self, settings: Settings) -> None:
+        write_text(self.folder / "settings.json", json.dumps(settings.as_json(), indent=2) + "\n")
+
     def record(self, event: Event) -> None:
-        path = self.folder / "events.jsonl"
-        with writing(path), path.open("ab") as file:
-            file.write(EVENT_JSON.dump_json(event) + b"\n")
         if isinstance(event, Trained):
             result = EVENT_JSON.dump_python(event, mode="json")
             write_text(self.folder / "metrics.json", json.dumps(result["metrics"], indent=2) + "\n")
+        path = self.folder / "events.jsonl"
+        with writing(path), path.open("a+b") as file:
+            file.seek(max(file.tell() - 1, 0))
+            cut_short = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" * cut_short + EVENT_JSON.dump_json(event) + b"\n")
 
-    def events(self) -> list[Event]:
-        """What the run reported, up to a line that a crash cut short."""
+    def _recorded(self) -> list[Event]:
+        """Less lines that a crash cut short."""
         events: list[Event] = []
-        try:
+        with suppress(OSError):
             for line in (self.folder / "events.jsonl").read_bytes().splitlines():
-                event = EVENT_JSON.validate_json(line)
-                if isinstance(event, Trained):  # The project may have moved since.
-                    event = replace(event, run=self.folder, model=event.model and self.best_model)
-                events.append(event)
-        except (OSError, ValidationError):
-            pass
+                with suppress(ValidationError):
+                    events.append(self._here(EVENT_JSON.validate_json(line)))
         return events
 
+    def events(self) -> list[Event]:
+        """What the run reported, less the steps that were taken again after a crash."""
+        return history(self._recorded())
 
-def list_runs(project_folder: Path) -> list[Run]:
+    @property
+    def last_finish(self) -> Trained | None:
+        """It may have been given more steps since."""
+        return next((e for e in reversed(self._recorded()) if isinstance(e, Trained) and not e.stopped), None)
+
+    def _here(self, event: Event) -> Event:
+        """The project may have moved since."""
+        if isinstance(event, Trained):
+            return replace(event, run=self.folder, model=event.model and self.best_model)
+        return replace(event, run=self.folder) if event.kind == "started" else event
+
+    @property
+    def result(self) -> Trained | None:
+        """Of a run that finished or was stopped."""
+        with suppress(OSError, ValidationError), (self.folder / "events.jsonl").open("rb") as file:
+            *_, line = b"", *file
+            if isinstance(event := self._here(EVENT_JSON.validate_json(line)), Trained):
+                return event
+        return None
+
+    def save_curves(self, path: PathName) -> None:
+        """As CSV, with a row for each step that was reported."""
+        write_text(absolute(path), curves_csv(self.events()))
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Be the only one to train this run. The system lets go when a process dies."""
+        with ExitStack() as stack:
+            with writing(self.folder):
+                try:
+                    stack.enter_context(FileLock(self.folder / ".lock", timeout=0))
+                except Timeout:
+                    raise PatchwrightError(self.folder, "is being trained already", "Stop that first.") from None
+                for left in self.folder.glob(".partial-*"):
+                    left.unlink()
+            yield
+
+
+def list_runs(project: PathName) -> list[Run]:
     """Oldest first."""
-    return [Run(path.parent) for path in sorted(project_folder.glob("runs/*/settings.json"))]
+    return [Run(path.parent) for path in sorted(project_folder(project).glob("runs/*/settings.json"))]
 
 
-def begin_run(plan: PatchPlan, settings: Settings) -> Run:
-    """Make a run's folder, with all that is needed to repeat it."""
-    runs, stamp = plan.project.folder / "runs", time.strftime("%Y%m%d-%H%M%S")
-    with writing(runs):
-        runs.mkdir(exist_ok=True)
-        for attempt in itertools.count(1):
-            run = Run(runs / (stamp if attempt == 1 else f"{stamp}-{attempt}"))
-            try:
-                run.folder.mkdir()
-                break
-            except FileExistsError:
-                continue
-    plan.project.ledger.copy_to(run.store_path, plan.project.content, source=plan.project.store_path)
-    export_plan(plan, run.folder / "plan.gpkg")
-    write_text(run.folder / "settings.json", json.dumps(settings.as_json(), indent=2) + "\n")
-    return run
+def find_run(project: PathName, name: PathName) -> Run:
+    """By its name, its title, or its folder, which may be given from the project's."""
+    runs = list_runs(project)
+    found = [run for run in runs if str(name) in (run.name, run.title)]
+    for place in (project_folder(project) / "runs" / name, project_folder(project) / name, absolute(name)):
+        with suppress(OSError):  # A name too long for a path.
+            found += [Run(absolute(place))] if (place / "settings.json").is_file() else []
+    if not found:
+        known = listed(run.title for run in reversed(runs)) or "it has none yet"
+        raise PatchwrightError("Run", f"'{name}' is not known", f"Choose one of the project's runs ({known}).")
+    return found[0]

@@ -12,8 +12,10 @@ ENCODERS = {
     "resnet50": "resnet50.a1_in1k",
     "mobilenetv2_100": "mobilenetv2_100.ra_in1k",
 }
-Architecture = Literal["unet", "deeplabv3plus"]
+Architecture = Literal["unet", "deeplabv3plus", "segformer"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
+#: The settings that say how a run is carried out on one machine, and not what it learns.
+MACHINE_FIELDS = ("device", "processes", "at_once")
 
 
 class TrainSpec(Spec):
@@ -29,6 +31,12 @@ class TrainSpec(Spec):
         title="Pretrained weights",
         description="Start from ImageNet weights, downloaded once from Hugging Face.",
     )
+    start_from: str | None = Field(
+        default=None,
+        min_length=1,
+        title="Start from",
+        description="Fine-tune the best model of this run, or this model file. It decides the network and encoder.",
+    )
     steps: int | None = Field(
         default=None,
         ge=1,
@@ -36,14 +44,42 @@ class TrainSpec(Spec):
         title="Steps",
         description="Optimiser steps; unless set, chosen from the number of patches and the device.",
     )
-    batch_size: int = Field(default=8, ge=1, le=1024, title="Batch size", description="Patches in each step.")
+    epochs: int | None = Field(
+        default=None,
+        ge=1,
+        le=10_000,
+        title="Passes",
+        description="Passes over the training patches, where the steps are not set; unless set, the schedule's own.",
+    )
+    batch_size: int | None = Field(
+        default=None,
+        ge=1,
+        le=1024,
+        title="Batch size",
+        description="Patches in each step, over all processes; unless set, 8 on the CPU and up to 32 on each GPU.",
+    )
     learning_rate: float = Field(
         default=1e-3, ge=1e-6, le=1, title="Learning rate", description="The highest that the schedule reaches."
     )
-    schedule: Literal["one_cycle", "plateau"] = Field(
+    schedule: Literal["one_cycle", "plateau", "constant"] = Field(
         default="one_cycle",
         title="Schedule",
-        description="One cycle of a known length, or the sampling paper's: slow down on a plateau and stop early.",
+        description="One cycle of AdamW; Adam that slows down on a plateau and stops early; or Adam at one rate.",
+    )
+    weight_decay: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        title="Weight decay",
+        description="Unless set, 0.01 for one cycle, where it is decoupled, and else no L2 penalty.",
+    )
+    loss: Literal["dice_ce", "ce"] = Field(
+        default="dice_ce", title="Loss", description="Dice plus cross-entropy, or cross-entropy alone."
+    )
+    class_weights: bool = Field(
+        default=False,
+        title="Weigh rare classes more",
+        description="Weigh each class in the cross-entropy by the median share of pixels over its own.",
     )
     doubt: bool = Field(
         default=True,
@@ -53,3 +89,17 @@ class TrainSpec(Spec):
     device: Device = Field(
         default="auto", title="Device", description="Where to train; auto takes CUDA, then Apple's MPS, then the CPU."
     )
+    processes: int = Field(
+        default=1, ge=1, le=64, title="Processes", description="How many processes share each batch: one for each GPU."
+    )
+    at_once: int | None = Field(
+        default=None,
+        ge=1,
+        le=1024,
+        title="Patches at once",
+        description="A larger batch is taken in pieces, whose gradients add up; unless set, as many as fit in memory.",
+    )
+
+    def least_at_once(self, patch_size_px: int) -> int:
+        """Batch normalisation needs two values, and some networks pool a patch down to one."""
+        return 2 if patch_size_px <= 32 or self.architecture == "deeplabv3plus" else 1

@@ -1,28 +1,37 @@
 """Training on a plan, from start to stored run."""
 
 import time
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-import numpy as np
-import torch
-
-from patchwright.arrays import Ints
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import Cancelled, PatchwrightError
 from patchwright.learning.data import PlanData
-from patchwright.learning.device import choose_hardware
-from patchwright.learning.loop import Tile, Trainer
-from patchwright.learning.model import ModelCard, Segmenter, load_model, save_model
-from patchwright.learning.runs import Run, begin_run
-from patchwright.learning.schedule import Schedule
+from patchwright.learning.device import choose_hardware, unused_card
+from patchwright.learning.launch import in_team
+from patchwright.learning.loop import Trainer
+from patchwright.learning.memory import is_out_of_memory, patches_that_fit
+from patchwright.learning.model import load_model
+from patchwright.learning.outset import Outset, find_outset
+from patchwright.learning.recorder import Bystander, Recorder
+from patchwright.learning.resuming import resumed_settings
+from patchwright.learning.runs import Run
+from patchwright.learning.schedule import fitted
+from patchwright.learning.scoring import Examiner
+from patchwright.learning.snapshot import begin_run, plan_again
 from patchwright.learning.spec import TrainSpec
-from patchwright.metrics import Metrics
+from patchwright.learning.stepper import too_little_memory
+from patchwright.learning.team import Team
 from patchwright.patches import PatchReader
 from patchwright.progress import Cancel, Event, Failed, Notice, OnEvent, Progress, Started, Trained, ignore, never
-from patchwright.project_file import Settings
 from patchwright.sampling.notices import plan_notices
 from patchwright.sampling.plan import PatchPlan
-from patchwright.sampling.spec import TEST, VAL
+from patchwright.settings import Settings
+
+#: Of decoded patches. A CPU learns so slowly that it needs only the recent ones.
+_GPU_CACHE_BYTES = 2 << 30
 
 
 def train(
@@ -35,111 +44,192 @@ def train(
 ) -> Trained:
     """Fit a network on the plan's training patches, and score it on all held-out ground.
 
-    Settings that are not given are the project's. Once `cancel` returns True the run ends within a step, and
-    its best model is kept.
+    Settings that are not given are the project's. Once `cancel` returns True the run ends within a step. Its best
+    model is kept, and `resume_training` can take it up again.
     """
-    began = time.perf_counter()
-    project = plan.project
-    spec, augment = spec or project.settings.training, augment or project.settings.augment
+    own = plan.project.settings
     plan.require_training_patches()
-    if spec.batch_size == 1 and (plan.spec.patch_size_px <= 32 or spec.architecture != "unet"):
-        raise PatchwrightError("Batch size", "one patch is too little for this network to normalise", "Use 2 or more.")
-    hardware = choose_hardware(spec.device)
-    with PatchReader(plan) as reader:
-        on_event(Progress("Measuring the bands"))
-        data = PlanData(reader)
-        feed, card = data.feed(augment), _card(data, spec)
-        on_event(Progress("Loading the model"))
-        torch.manual_seed(plan.spec.seed)
-        trainer = Trainer(Segmenter(card, pretrained=spec.pretrained), hardware, spec, cancel=cancel)
-        if cancel():
+    return _Job(plan, Settings(plan.spec, augment or own.augment, spec or own.training), None).do(on_event, cancel)
+
+
+def resume_training(run: Run, *, on_event: OnEvent = ignore, cancel: Cancel = never, **changes: Any) -> Trained:
+    """Go on from a run's last checkpoint, with the labels that it began with.
+
+    `changes` may give more `steps`, or another `device`, number of `processes` or number of patches `at_once`.
+    """
+    settings, result = resumed_settings(run, changes), run.result
+    if result and not result.stopped and settings.training.steps in (run.settings.training.steps, result.steps):
+        on_event(Notice(f"The run {run.title} has finished already."))
+        on_event(result := replace(result, resumed_from_step=result.steps))
+        return result
+    on_event(Progress("Planning"))
+    return _Job(plan_again(run), settings, run).do(on_event, cancel)
+
+
+@dataclass(frozen=True)
+class _Job:
+    plan: PatchPlan
+    settings: Settings
+    #: The one to go on with, if any.
+    run: Run | None
+
+    def do(self, on_event: OnEvent, cancel: Cancel) -> Trained:
+        own = partial(self.take_part, on_event=on_event, cancel=cancel, began=time.monotonic())
+        return in_team(own, self.take_part, processes=self.settings.training.processes)
+
+    def take_part(self, team: Team, on_event: OnEvent = ignore, cancel: Cancel = never, began: float = 0) -> Trained:
+        with ExitStack() as stack:
+            if self.run and team.leads:
+                stack.enter_context(self.run.claimed())
+            sitting = _Sitting(self, team, stack, on_event if team.leads else ignore, cancel)
+            try:
+                return sitting.train(began)
+            except (PatchwrightError, RuntimeError, MemoryError) as error:
+                if is_out_of_memory(error):
+                    raise sitting.failed(too_little_memory(sitting.hardware, self.plan.spec.patch_size_px)) from error
+                if isinstance(error, PatchwrightError):
+                    sitting.failed(error)
+                raise
+
+
+class _Sitting:
+    """One member's work, from a start or a resumption until the run finishes or stops."""
+
+    def __init__(self, job: _Job, team: Team, stack: ExitStack, on_event: OnEvent, cancel: Cancel) -> None:
+        self._job, self._plan, self._team, self._stack = job, job.plan, team, stack
+        self._on_event, self._cancel = on_event, cancel
+        self.hardware = choose_hardware(job.settings.training.device, index=team.local_rank, count=team.local_size)
+        self._reader = stack.enter_context(PatchReader(job.plan))
+        #: Once the leader has begun to write to it.
+        self._run: Run | None = None
+
+    def _report(self, event: Event) -> None:
+        if self._run and not isinstance(event, Progress):
+            self._run.record(event)
+        self._on_event(event)
+
+    def failed(self, error: PatchwrightError) -> PatchwrightError:
+        if self._run:
+            with suppress(PatchwrightError):  # The disk may be the trouble.
+                self._run.record(Failed(str(error)))
+        return error
+
+    def _set_out(self, data: PlanData) -> Outset:
+        team, size, outset = self._team, self._plan.spec.patch_size_px, None
+        if team.leads:
+            self._report(Progress("Loading the model"))
+            outset = find_outset(data, self._job.settings.training, self._job.run)
+            spec = fitted(
+                outset.spec, len(self._plan.training_rows), size, gpu=self.hardware.is_gpu, processes=team.size
+            )
+            if (spec.batch_size or 0) < (least := spec.least_at_once(size) * team.size):
+                each = " in each process" * (team.size > 1)
+                raise PatchwrightError(
+                    "Batch size",
+                    f"{spec.batch_size} is too little for this network to normalise{each}",
+                    f"Use {least} or more.",
+                )
+            if spec.steps and spec.steps < (taken := outset.start.standing.step):
+                raise PatchwrightError("Steps", f"the run has taken {taken:,} already", "Give more, or leave it out.")
+            outset = replace(outset, spec=spec)
+        found: Outset = team.from_leader(outset)
+        if team.any(found.start.standing.plan != self._plan.fingerprint)[0]:
+            raise PatchwrightError(
+                "Training", "its processes have planned different patches", "Give each the same project and options."
+            )
+        return found
+
+    def train(self, began: float) -> Trained:
+        plan, team, hardware, job = self._plan, self._team, self.hardware, self._job
+        self._report(Progress("Measuring the bands"))
+        data = PlanData(self._reader, **({"cache_bytes": _GPU_CACHE_BYTES} if hardware.is_gpu else {}))
+        feed, outset = data.feed(job.settings.augment), self._set_out(data)
+        spec, start = outset.spec, outset.start
+        weights = data.class_weights() if spec.class_weights else None
+        trainer = Trainer(
+            start.model,
+            hardware,
+            spec,
+            feed,
+            class_weights=weights,
+            team=team,
+            on_event=self._report,
+            cancel=self._cancel,
+        )
+        trainer.stepper.restore(start.optimiser)
+        trainer.standing, trainer.best = start.standing, outset.best
+        start.optimiser.clear()
+        if team.any(self._cancel())[0]:
             raise Cancelled("Training")
 
-        schedule = Schedule(spec, feed.count, gpu=hardware.is_gpu)
-        plan.settle_split()
-        run = begin_run(plan, Settings(plan.spec, augment.changed(paste_classes=feed.paste_classes), spec))
+        began, first_step, recorder = began - start.standing.seconds, start.standing.step, None
+        if team.leads:
+            run = self._open_run(Settings(plan.spec, feed.spec.changed(paste_classes=feed.paste_classes), spec))
+            card = trainer.model.card
+            classes = tuple(zip(card.class_names, card.class_colours, strict=True))
+            device = f"{team.size} × {hardware}" if team.size > 1 else str(hardware)
+            started = Started(device, trainer.schedule.steps, feed.count)
+            self._report(replace(started, run=run.folder, resumed_from_step=first_step, classes=classes))
+            self._tell(outset, pastes=bool(feed.paste_classes))
+            recorder = Recorder(trainer, self._reader, run, self._on_event, began=began)
+            self._stack.enter_context(closing(recorder.keeper))
+        sharers = 1 if hardware.is_gpu else team.local_size
+        trainer.stepper.limit(
+            spec.at_once or patches_that_fit(trainer.model, hardware, sharers=sharers),
+            "The patches at once are limited" if spec.at_once else f"The {hardware.memory_name} is short",
+        )
+        examiner = Examiner(trainer, data, seen=outset.seen)
+        finished = trainer.fit(examiner.watched, recorder or Bystander())
 
-        def report(event: Event) -> None:
-            run.record(event)
-            on_event(event)
+        steps, metrics = trainer.standing.step, examiner.so_far()
+        if recorder:
+            recorder.wind_up()
+        if finished:
+            self._report(Progress("Scoring the best model"))
+            trainer.model.load_state_dict(
+                team.from_leader(load_model(run.best_model).state_dict() if recorder else None)
+            )
+            final = examiner.final()
+            finished, metrics = final is not None, final or metrics
+        result = None
+        if recorder:
+            if finished:
+                recorder.glimpse(trainer.best.step if trainer.best else steps)
+            result = Trained(
+                run=run.folder,
+                model=run.best_model if steps else None,
+                device=device,
+                steps=steps,
+                seconds=time.monotonic() - began,
+                stopped=not finished,
+                metrics=metrics if metrics.val or metrics.test else None,
+                resumed_from_step=first_step,
+                peak_memory_bytes=trainer.standing.peak_memory_bytes or None,
+                peak_gpu_bytes=trainer.standing.peak_gpu_bytes or None,
+            )
+            run.record(result)
+            if finished:  # It is three times the size of a model.
+                run.checkpoint.unlink(missing_ok=True)
+            self._on_event(result)
+        return team.from_leader(result)
 
-        report(Started(str(hardware), schedule.steps, feed.count))
-        for text in plan_notices(plan):
-            report(Notice(text))
-        if augment.p_paste and not feed.paste_classes and augment.paste_classes is None:
-            report(Notice("Nothing is pasted: no class has objects that typically fit in half a patch."))
-        try:
-            tiles = data.tiles(VAL)
-            watched = _affordable(tiles, schedule.epoch_steps * spec.batch_size * plan.spec.patch_size_px**2)
-            keep = partial(save_model, trainer.model, run.best_model)
-            fitted = trainer.fit(feed, _readers(data, watched), schedule, on_event=report, on_best=keep)
-            metrics = None
-            if fitted.steps:
-                save_model(trainer.model, run.last_model)
-                metrics = Metrics(fitted.scores, None, project.has_complete_areas, len(watched) == len(tiles))
-                if not cancel():
-                    report(Progress("Scoring the best model"))
-                    metrics = _final_scores(trainer, run, data, metrics)
-        except (PatchwrightError, torch.OutOfMemoryError) as error:
-            failure = error if isinstance(error, PatchwrightError) else _out_of_memory(spec)
-            run.record(Failed(str(failure)))
-            raise failure from error.__cause__
-    result = Trained(
-        run=run.folder,
-        model=run.best_model if fitted.steps else None,
-        device=str(hardware),
-        steps=fitted.steps,
-        seconds=time.perf_counter() - began,
-        stopped=fitted.steps < schedule.steps and not schedule.exhausted,
-        metrics=metrics if metrics and (metrics.val or metrics.test) else None,
-    )
-    report(result)
-    return result
+    def _open_run(self, settings: Settings) -> Run:
+        if run := self._job.run:
+            run.save_settings(settings)
+        else:
+            self._plan.settle_split()
+            run = begin_run(self._plan, settings)
+            self._stack.enter_context(run.claimed())
+        self._run = run
+        return run
 
-
-def _out_of_memory(spec: TrainSpec) -> PatchwrightError:
-    return PatchwrightError(
-        "Batch size", f"{spec.batch_size} patches do not fit in the GPU's memory", "Use fewer or smaller patches."
-    )
-
-
-def _card(data: PlanData, spec: TrainSpec) -> ModelCard:
-    plan = data.plan
-    classes, mean, deviation = plan.project.classes, *data.band_statistics()
-    return ModelCard(
-        architecture=spec.architecture,
-        encoder=spec.encoder,
-        class_values=tuple(one.value for one in classes),
-        class_names=tuple(one.name for one in classes),
-        class_colours=tuple(one.colour for one in classes),
-        bands=plan.scenes[0].bands,
-        dtype=plan.scenes[0].dtype,
-        band_mean=tuple(mean),
-        band_std=tuple(deviation),
-        pixel_size_m=float(np.median([scene.pixel_size_m for scene in plan.scenes])),
-        patch_size_px=plan.spec.patch_size_px,
-    )
-
-
-def _readers(data: PlanData, tiles: Ints) -> list[Tile]:
-    return [partial(data.tile, row) for row in tiles]
-
-
-def _affordable(tiles: Ints, epoch_pixels: int) -> Ints:
-    """A fixed sample of the tiles with about an epoch's pixels, so that validating never outweighs training."""
-    order = np.random.default_rng(0).permutation(len(tiles))
-    count = np.searchsorted(np.cumsum(tiles[order, 3] * tiles[order, 4]), max(epoch_pixels, 4_000_000)) + 1
-    return tiles[np.sort(order[:count])]
-
-
-def _final_scores(trainer: Trainer, run: Run, data: PlanData, so_far: Metrics) -> Metrics:
-    """The best model on the whole validation and test ground."""
-    trainer.model.load_state_dict(load_model(run.best_model).state_dict())
-    val = None if so_far.whole_ground else trainer.evaluate(_readers(data, data.tiles(VAL)))
-    test = trainer.evaluate(_readers(data, data.tiles(TEST)))
-    return Metrics(
-        val=val[1] if val else so_far.val,
-        test=test[1] if test else None,
-        labels_complete=so_far.labels_complete,
-        whole_ground=so_far.whole_ground or val is not None,
-    )
+    def _tell(self, outset: Outset, *, pastes: bool) -> None:
+        augment, texts = self._job.settings.augment, [*plan_notices(self._plan), *outset.notices]
+        if outset.spec.device == "auto" and not self.hardware.is_gpu and (card := unused_card()):
+            texts.insert(0, card)
+        if augment.p_paste and not pastes and augment.paste_classes is None:
+            texts.append("Nothing is pasted: no class has objects that typically fit in half a patch.")
+        if outset.seen:
+            texts.append("The earlier model has learnt from ground that is held out now. The scores leave that out.")
+        for text in texts:
+            self._report(Notice(text))

@@ -1,5 +1,6 @@
 """The plan: the one list of patches that the map draws, the trainer reads and exporters write."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -17,6 +18,7 @@ from patchwright.sampling.coverage import CUT, MISSED, TOO_LARGE, WHOLE, Coverag
 from patchwright.sampling.ground import Ground, window_bounds
 from patchwright.sampling.layout import Layout
 from patchwright.sampling.objects import Clusters
+from patchwright.sampling.regions import Regions
 from patchwright.sampling.spec import BACKGROUND_PATCH, OBJECT, SPLITS, TRAIN, SamplingSpec
 from patchwright.sampling.stored import extend_split
 
@@ -133,17 +135,26 @@ class PatchPlan:
     def by_split(self) -> dict[str, int]:
         return dict(zip(SPLITS, np.bincount(self.patches.split, minlength=3).tolist(), strict=True))
 
+    def used(self, regions: Regions) -> Regions:
+        """Those that lie on a scene with patches."""
+        scenes = [self.scenes[index].footprint(self.project.crs, margin_px=-0.25) for index in set(self.patches.scene)]
+        return regions[np.unique(regions.tree.query(scenes, predicate="intersects")[1])]
+
     def settle_split(self) -> None:
         """Store the split of all ground that gives patches. Training and export do, since both rely on it."""
         new, own = self.layout.provisional, self.project.settings.sampling
         holds_out = (self.layout.regions.splits != TRAIN).any()
         # One call's sizes must not leave the project without held-out ground for good.
         if len(new) and self.spec.split == own.split and (holds_out or self.spec.same_sizes(own)):
-            used = [
-                self.scenes[index].footprint(self.project.crs, margin_px=-0.25) for index in set(self.patches.scene)
-            ]
-            rows = np.unique(new.tree.query(used, predicate="intersects")[1])
-            extend_split(self.project, new[rows])
+            extend_split(self.project, self.used(new))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for plans that give a model the same patches in the same order, wherever their files lie."""
+        patches, pieces = self.patches, self.layout.pieces
+        sizes = [self.spec.patch_size_px, *(n for scene in self.scenes for n in (scene.width, scene.height))]
+        columns = (np.array(sizes), patches.scene, patches.origin, patches.split, pieces.value, pieces.box)
+        return hashlib.sha256(b"".join(column.astype("<i8").tobytes() for column in columns)).hexdigest()
 
     @property
     def training_rows(self) -> Ints:

@@ -1,75 +1,70 @@
-"""Loss and IoU curves. A live run and a reopened one feed them the same events."""
+"""The live view of a run: its curves and its predictions. A reopened run feeds it the same events."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox
 
-from patchwright.progress import Epoch, Event, Started, Step
-from patchwright_ui.qt.theme import COLOURS, SPLIT_COLOURS
-
-_MOST_POINTS = 2000
-
-
-class _Chart:
-    def __init__(self, plot: Any, title: str, star: str = "") -> None:
-        self.plot = plot
-        train, val = SPLIT_COLOURS[:2]
-        key = f'<span style="color:{train}">— training</span> &nbsp; <span style="color:{val}">● validation</span>'
-        plot.setTitle(f"<b>{title}</b> by step &nbsp; {key} &nbsp; {star}", color=COLOURS["text"], size="9pt")
-        plot.setMenuEnabled(False)
-        plot.setMouseEnabled(x=False, y=False)
-        plot.hideButtons()
-        plot.showGrid(y=True, alpha=0.12)
-        self.training = plot.plot(pen=pg.mkPen(train, width=1), antialias=True)
-        self.validation = plot.plot(
-            pen=pg.mkPen(val, width=2),
-            symbol="o",
-            symbolSize=5,
-            symbolBrush=val,
-            symbolPen=None,
-            antialias=True,
-        )
-        self.best = plot.plot(pen=None, symbol="star", symbolSize=15, symbolBrush="#ffffff", symbolPen=None)
-        self.points: dict[Any, list[tuple[int, float]]] = {self.training: [], self.validation: [], self.best: []}
-
-    def add(self, curve: Any, step: int, value: float | None) -> None:
-        if value is not None:
-            self.points[curve].append((step, value))
-
-    def draw(self) -> None:
-        for curve, points in self.points.items():
-            shown = points[-1:] if curve is self.best else points[:: len(points) // _MOST_POINTS + 1]
-            curve.setData([step for step, _ in shown], [value for _, value in shown])
+from patchwright.files import replacing
+from patchwright.learning.glimpses import load_glimpses
+from patchwright.progress import Event, Started
+from patchwright_services.measures import MEASURES
+from patchwright_services.previews import glimpse_pictures
+from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
+from patchwright_ui.qt.widgets.charts import Charts
+from patchwright_ui.qt.widgets.lazy import LazyWidget
+from patchwright_ui.qt.widgets.strip import Strip
 
 
-class CurvesPanel(pg.GraphicsLayoutWidget):
+class CurvesPanel(LazyWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setBackground(COLOURS["window"])
-        self.setAcceptDrops(False)
-        self.loss, self.iou = _Chart(self.addPlot(), "Loss"), _Chart(self.addPlot(), "IoU", "★ best")
-        self.iou.plot.setYRange(0, 1, padding=0.03)
-        self.loss.plot.setLimits(yMin=0)
-        self.show_events([])
+        self._events: Sequence[Event] = ()
+        self._others: Mapping[str, Sequence[Event]] = {}
+        self.charts, self.strip, self.caption = Charts(MEASURES[:2], columns=2), Strip(), label("", "muted")
+        self.choice = QComboBox()
+        self.choice.addItems(MEASURES[1:])
+        self.choice.setToolTip("What the second chart shows")
+        self.choice.currentTextChanged.connect(self._outdate)
+        right = column(row(self.choice, STRETCH), self.strip, self.caption, spacing=4)
+        right.setStretch(1, 1)
+        whole = row(self.charts, right, margin=6)
+        whole.setStretch(0, 2)
+        whole.setStretch(1, 1)
+        self.setLayout(whole)
 
-    def show_events(self, events: list[Event]) -> None:
-        """Start again from these events."""
-        for chart in (self.loss, self.iou):
-            chart.plot.setXRange(0, 100, padding=0.02)
-            for points in chart.points.values():
-                points.clear()
-        self.add(*events)
+    def show_events(self, events: Sequence[Event]) -> None:
+        self._events = events
+        self._outdate()
 
-    def add(self, *events: Event) -> None:
-        for chart, field in ((self.loss, "loss"), (self.iou, "iou")):
-            for event in events:
-                match event:
-                    case Started():
-                        chart.plot.setXRange(0, event.steps, padding=0.02)
-                    case Step():
-                        chart.add(chart.training, event.step, getattr(event, field))
-                    case Epoch():
-                        chart.add(chart.validation, event.step, getattr(event, field))
-                        if event.best and chart is self.iou:
-                            chart.add(chart.best, event.step, event.iou)
-            chart.draw()
+    def overlay(self, others: Mapping[str, Sequence[Event]]) -> None:
+        self._others = others
+        self._outdate()
+
+    def show_predictions(self) -> None:
+        folder = next((event.run for event in self._events if isinstance(event, Started)), None)
+        glimpses = load_glimpses(folder) if folder else None
+        self.strip.display(glimpse_pictures(glimpses) if glimpses else [])
+        ground = "Validation" if glimpses and glimpses.held_out else "Training"
+        self.caption.setText(f"{ground} patches at step {glimpses.step:,}" if glimpses else "")
+
+    def refresh(self) -> None:
+        self.charts.measures[1] = self.choice.currentText()
+        self.charts.draw(self._events, self._others)
+
+    def save_picture(self, path: Path) -> None:
+        """Every measure, with the runs that are laid over this one."""
+        charts = Charts(MEASURES, columns=3)
+        charts.setParent(self, Qt.WindowType.Window)
+        charts.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        charts.layout().setContentsMargins(16, 16, 16, 16)  # type: ignore[union-attr]
+        charts.resize(1500, 840)
+        charts.draw(self._events, self._others)
+        charts.show()
+        picture = charts.grab()
+        charts.close()
+        charts.deleteLater()
+        with replacing(path) as partial:
+            if not picture.save(str(partial), "PNG"):
+                raise OSError("the picture could not be stored")

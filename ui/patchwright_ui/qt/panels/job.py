@@ -18,8 +18,8 @@ class JobControls(QWidget):
         self, session: Session, job: JobThread, request: Callable[[], Request], *, verb: str, symbol: str
     ) -> None:
         super().__init__()
-        self._session, self._job, self._request = session, job, request
-        self.start = button(verb, self._begin, symbol=symbol, role="primary")
+        self._session, self._job = session, job
+        self.start = button(verb, lambda: self.begin(request()), symbol=symbol, role="primary")
         self.stop = button("Stop", self._ask_to_stop, symbol="stop")
         self.stop.setSizePolicy(self.stop.sizePolicy().horizontalPolicy(), QSizePolicy.Policy.Preferred)
         self.bar = QProgressBar(textVisible=False)
@@ -51,9 +51,9 @@ class JobControls(QWidget):
         self.bar.setVisible(self.running)
         show_text(self._obstacle, "" if self.running else obstacle or "")
 
-    def _begin(self) -> None:
+    def begin(self, request: Request) -> None:
         self.running = True
-        self._job.begin(self._request())
+        self._job.begin(request)
         self._enable()
         self.advance("Starting…", 0, 0)
 
@@ -67,10 +67,11 @@ class JobControls(QWidget):
             count = f": {event.done:,} of {event.total:,}" if event.total else "…"
             self.advance(event.task + count, event.done, event.total)
         elif isinstance(event, Failed):
-            first, _, details = event.message.partition("\n")
+            first, _, log = event.message.partition("\n")
             self.say("Stopped." if event.cancelled else first)
-            if not event.cancelled:
-                show_message(self, first, details)
+            if not event.cancelled and not event.lacks_weights:
+                tail = "\n".join(line[:160] for line in log.splitlines()[-8:])
+                show_message(self, first + (log and f"\n\nIts log ends:\n{tail}"), log)
 
     def _finished(self) -> None:
         self.running = False

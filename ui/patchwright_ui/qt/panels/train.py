@@ -1,149 +1,125 @@
 """Training with one click, and looking back at earlier runs."""
 
-from functools import partial
+from dataclasses import replace
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
 
 from patchwright.learning.runs import Run, list_runs
-from patchwright.learning.spec import ENCODERS, TrainSpec
-from patchwright.presets import PRESETS, with_preset
-from patchwright.progress import Epoch, Event, Failed, Notice, Started, Step, Trained
-from patchwright.wording import duration
-from patchwright_services.reports import describe_training, ratio
-from patchwright_services.worker import TrainRequest
-from patchwright_ui.qt.dialogs.files import reveal
+from patchwright.progress import Diagnosis, Epoch, Event, Failed, Glimpsed, Notice, Started, Step, Trained
+from patchwright.wording import duration, gigabytes
+from patchwright_services.reports import describe_diagnosis, describe_training, ratio
+from patchwright_services.worker import DoctorRequest, ResumeRequest, TrainRequest
+from patchwright_ui.qt.dialogs.messages import confirm
 from patchwright_ui.qt.panels.curves import CurvesPanel
 from patchwright_ui.qt.panels.job import JobControls
+from patchwright_ui.qt.panels.recipe import RecipeForm
+from patchwright_ui.qt.panels.report import ReportPanel
+from patchwright_ui.qt.panels.runs import RunsList
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import STRETCH, button, column, heading, label, row, show_text
+from patchwright_ui.qt.widgets.basics import STRETCH, button, column, heading, label, plain_tip, show_text
 from patchwright_ui.qt.widgets.figures import Figures
-from patchwright_ui.qt.widgets.fold import Fold
-from patchwright_ui.qt.widgets.spec_form import Choice, Number, Switch, display_all
 
-_DEVICES = {"auto": "Best available", "cuda": "NVIDIA GPU", "mps": "Apple GPU", "cpu": "CPU"}
+_FIGURES = {"step": "steps", "best": "best val. IoU", "speed": "patches/s"}
+_FIGURES |= {"loss": "loss", "rate": "learning rate", "memory": "memory"}
 
 
 class TrainPanel(QWidget):
-    def __init__(self, session: Session, curves: CurvesPanel) -> None:
+    def __init__(self, session: Session, curves: CurvesPanel, report: ReportPanel) -> None:
         super().__init__()
-        self._session, self._curves = session, curves
+        self._session, self._curves, self._report = session, curves, report
+        #: The run that is being trained, and its events so far.
+        self._live: Run | None = None
+        self._events: list[Event] = []
         self._steps = 0
-        self._values: dict[str, object] = {}
-        edit = partial(session.adjust, "training")
+        self._lacks_weights: Failed | None = None
         self.controls = JobControls(session, session.training, self._request, verb="Train", symbol="play")
-        self.figures = Figures({"step": "steps", "best": "best val. IoU", "speed": "patches/s"})
-        self.device, self._notices = label("", "muted"), label("", "warning")
-        self.preset = QComboBox(placeholderText="custom")
-        self.preset.addItems(list(PRESETS))
-        self.preset.setFixedWidth(150)
-        self.preset.setToolTip("Sets the network, its schedule, the augmentation and the sampling rules.")
-        self.preset.textActivated.connect(self._apply_preset)
-        self.runs = QComboBox(placeholderText="None yet")
-        self.runs.activated.connect(self._reopen)
-        self._reveal = button("", lambda: reveal(self.runs.currentData().folder), symbol="folder-open-outline")
-        self._reveal.setToolTip("Open the run's folder, which holds its models")
-        runs = row(self.runs, self._reveal)
-        runs.setStretch(0, 1)
-        steps = Number(TrainSpec, "steps", edit, step=50)
-        self.setLayout(
-            column(
-                self.controls,
-                self.device,
-                self.figures,
-                heading("Model"),
-                row(label("Preset", wrap=False), STRETCH, self.preset),
-                Choice(TrainSpec, "encoder", edit, {name: name for name in ENCODERS}),
-                steps,
-                Number(TrainSpec, "batch_size", edit),
-                Fold(
-                    "More",
-                    Choice(TrainSpec, "architecture", edit, {"unet": "U-Net", "deeplabv3plus": "DeepLabV3+"}),
-                    Choice(TrainSpec, "schedule", edit, {"one_cycle": "One cycle", "plateau": "Plateau"}),
-                    Number(TrainSpec, "learning_rate", edit, step=1e-4, decimals=6),
-                    Choice(TrainSpec, "device", edit, _DEVICES),
-                    Switch(TrainSpec, "pretrained", edit),
-                    Switch(TrainSpec, "doubt", edit),
-                ),
-                heading("Runs"),
-                runs,
-                self._notices,
-                STRETCH,
-                margin=12,
-                spacing=8,
-            )
-        )
-        session.settings_changed.connect(self._display)
-        session.training.reported.connect(self._live)
+        self.figures, self.recipe, self.runs = Figures(_FIGURES), RecipeForm(session), RunsList(session, curves)
+        self.device, self.notices, self.verdict = label("", "muted"), label("", "warning"), label("", "muted")
+        self.verdict.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.check = button("Check the GPU", self._check, symbol="stethoscope", tip="Try a real operation on it")
+        parts = self.controls, self.device, self.figures, self.notices, heading("Model"), self.recipe, heading("Runs")
+        self.setLayout(column(*parts, self.runs, self.check, self.verdict, STRETCH, margin=12, spacing=8))
+        self.runs.picked.connect(self._reopen)
+        self.runs.listed.connect(lambda: self.recipe.list_runs(self.runs.runs))
+        self.runs.resume_asked.connect(lambda run: self.controls.begin(ResumeRequest(run, session.settings.training)))
+        session.training.started.connect(lambda: self.runs.refill(None, busy=True))
+        session.training.reported.connect(self._follow)
         session.training.finished.connect(self._finished)
-        self._display()
-        self._list_runs()
-        self._reopen()
-
-    def _display(self) -> None:
-        settings = self._session.settings
-        display_all(self, settings.training)
-        matching = (index for index, name in enumerate(PRESETS) if with_preset(settings, name) == settings)
-        self.preset.setCurrentIndex(next(matching, -1))
-
-    def _apply_preset(self, name: str) -> None:
-        for group, fields in PRESETS[name].items():
-            self._session.adjust(group, **fields)
+        session.diagnosing.reported.connect(self._checked)
+        session.diagnosing.finished.connect(lambda: self.check.setEnabled(True))
+        self.runs.refill(next(reversed(list_runs(session.project.folder)), None))
 
     def _request(self) -> TrainRequest:
-        self._show([])
-        self.runs.setEnabled(False)
         return TrainRequest(self._session.project.folder, self._session.settings)
 
-    def _finished(self) -> None:
-        self._list_runs()
-        if not self._values and self.runs.count():  # It never began, so the latest run is an earlier one.
-            self._show(self.runs.currentData().events())
-
-    def _list_runs(self) -> None:
-        self.runs.clear()
-        for run in reversed(list_runs(self._session.project.folder)):
-            self.runs.addItem(run.name, run)
-        self.runs.setCurrentIndex(0)
-        for widget in (self.runs, self._reveal):
-            widget.setEnabled(bool(self.runs.count()))
-
-    def _reopen(self) -> None:
-        run: Run | None = self.runs.currentData()
-        events = run.events() if run else []
-        self._show(events)
-        if run and not (events and isinstance(events[-1], Trained)):
-            failed = events and isinstance(last := events[-1], Failed) and last.message
-            self.controls.say(failed or "This run did not finish. Its best model so far is in its folder.")
-
-    def _show(self, events: list[Event]) -> None:
-        self._values = {}
-        for text in (self.device, self._notices):
-            show_text(text, "")
-        self._curves.show_events(events)
-        for event in events:
-            self._note(event)
-        self.figures.display(self._values)
-
-    def _live(self, event: Event) -> None:
-        self._curves.add(event)
-        self._note(event)
-        self.figures.display(self._values)
+    def _follow(self, event: Event) -> None:
+        match event:
+            case Started(run=folder) if folder:
+                self._live, self._steps = Run(folder), event.steps
+                earlier = (old for old in self._live.events() if isinstance(old, Step | Epoch))
+                self._events = [*(old for old in earlier if old.step <= event.resumed_from_step), event]
+                self.runs.refill(self._live, busy=True)
+            case Glimpsed():
+                self._curves.show_predictions()
+            case Step() | Epoch() | Notice():
+                self._events.append(event)
+                if self.runs.current == self._live:
+                    self._show(self._events)
+            case Failed(lacks_weights=True):
+                self._lacks_weights = event
         if isinstance(event, Step):
             left = "" if event.seconds_left is None else f", about {duration(event.seconds_left)} left"
             self.controls.advance(f"Step {event.step:,} of {self._steps:,}{left}", event.step, self._steps)
 
-    def _note(self, event: Event) -> None:
-        match event:
-            case Started():
-                self._steps = event.steps
-                show_text(self.device, f"Training on {event.device}.")
-            case Notice():
-                show_text(self._notices, f"{self._notices.text()}\n\n{event.text}".strip())
-            case Step():
-                self._values |= {"step": event.step, "speed": f"{event.patches_per_s:.3g}"}
-            case Epoch(best=True):
-                self._values["best"] = ratio(event.iou)
-            case Trained():
-                self._values["step"] = event.steps
-                show_text(self.device, "")
-                self.controls.say("\n".join(describe_training(event)))
+    def _finished(self) -> None:
+        ended, self._live, self._events = self._live, None, []
+        self.runs.refill(ended)
+        failure, self._lacks_weights = self._lacks_weights, None
+        if failure:
+            request = self._request()
+            settings = replace(request.settings, training=request.settings.training.changed(pretrained=False))
+            text = f"{failure.message}\n\nFrom random weights, a model needs far more steps and labels to be as good."
+            again = replace(request, settings=settings)
+            confirm(self, "Train without pretrained weights?", text, "Train", lambda: self.controls.begin(again))
+
+    def _reopen(self) -> None:
+        run = self.runs.current
+        events = self._events if run is None or run == self._live else run.events()
+        self._show(events)
+        self._curves.show_predictions()
+        last = events[-1] if events else None
+        self._report.display(last if isinstance(last, Trained) else None)
+        if run and not self.controls.running:
+            if isinstance(last, Trained):
+                self.controls.say("\n".join(describe_training(last)))
+            else:
+                reason = last.message.partition("\n")[0] if isinstance(last, Failed) else "This run did not finish."
+                self.controls.say(reason + " Resume goes on from its last checkpoint." * self.runs.resume.isEnabled())
+
+    def _show(self, events: list[Event]) -> None:
+        values: dict[str, object] = {}
+        if step := next((event for event in reversed(events) if isinstance(event, Step)), None):
+            values = {"step": step.step, "speed": f"{step.patches_per_s:,.{step.patches_per_s < 100:d}f}"}
+            values["loss"] = f"{step.loss:.3f}"
+            if step.learning_rate is not None and (memory := step.gpu_memory_bytes or step.memory_bytes):
+                values |= {"rate": f"{step.learning_rate:.1e}", "memory": gigabytes(memory)}
+        if best := next((event for event in reversed(events) if isinstance(event, Epoch) and event.best), None):
+            values["best"] = ratio(best.iou)
+        self.figures.display(values)
+        devices = [event.device for event in self._events if isinstance(event, Started)]
+        show_text(self.device, f"Training on {devices[0]}." if devices else "")
+        show_text(self.notices, "\n\n".join(event.text for event in events if isinstance(event, Notice)))
+        self._curves.show_events(events)
+
+    def _check(self) -> None:
+        self.check.setEnabled(False)
+        self.verdict.setText("Checking…")
+        self._session.diagnosing.begin(DoctorRequest(self._session.settings.training.device))
+
+    def _checked(self, event: Event) -> None:
+        if isinstance(event, Diagnosis):
+            self.verdict.setText(event.verdict)
+            self.verdict.setToolTip(plain_tip(describe_diagnosis(event)))
+        elif isinstance(event, Failed):
+            self.verdict.setText(event.message)

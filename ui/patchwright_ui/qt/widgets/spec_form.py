@@ -98,7 +98,8 @@ class Number(Control):
         self.setLayout(column(row(title, STRETCH, self._note, self.box, self.reset, spacing=3), self.slider, spacing=0))
 
     def _typed(self, value: float) -> None:
-        self.edit(round(value) if self._whole else round(value, 6))
+        unset = value < self._limits[0] and self._field.default is None
+        self.edit(None if unset else round(value) if self._whole else round(value, 6))
 
     def display(self, spec: Spec) -> None:
         own = getattr(spec, self._name)
@@ -108,8 +109,8 @@ class Number(Control):
             return
         self._shown = own, value, high
         with QSignalBlocker(self.box), QSignalBlocker(self.slider):
-            # One below the range stands for "auto" where no number can be shown.
-            least = low - 1 if value is None else low
+            # Just below the range stands for "auto" where no number can be shown.
+            least = low - min(self._step, 1) if value is None else low
             self.box.setRange(least * self._factor, high * self._factor)
             self.box.setValue((least if value is None else value) * self._factor)
             if self._top is not None:
@@ -132,20 +133,24 @@ class Switch(Control):
 
 
 class Choice(Control):
-    def __init__(self, spec: type[Spec], name: str, edited: Callable[..., None], names: Mapping[str, str]) -> None:
+    def __init__(self, spec: type[Spec], name: str, edited: Callable[..., None], names: Mapping[Any, str]) -> None:
         super().__init__(spec, name, edited)
         self.box = QComboBox()
-        for value, text in names.items():
-            self.box.addItem(text, value)
+        self.offer(names)
         self.box.setFixedWidth(150)
         self.box.activated.connect(lambda: self.edit(self.box.currentData()))
         self.setLayout(row(label(self._field.title or name, wrap=False), STRETCH, self.box))
 
     def display(self, spec: Spec) -> None:
-        value = getattr(spec, self._name)
-        if self.box.findData(value) < 0:  # Set from Python.
+        values = list(map(self.box.itemData, range(self.box.count())))
+        if (value := getattr(spec, self._name)) not in values:  # Set from Python.
             self.box.addItem(value, value)
-        self.box.setCurrentIndex(self.box.findData(value))
+        self.box.setCurrentIndex([*values, value].index(value))
+
+    def offer(self, names: Mapping[Any, str]) -> None:
+        self.box.clear()
+        for value, text in names.items():
+            self.box.addItem(text, value)
 
 
 def display_all(parent: QWidget, spec: Spec) -> None:

@@ -17,7 +17,7 @@ def _blank(row: int, column: int) -> None:
 class Rows(QAbstractTableModel):
     def __init__(self, titles: Sequence[str], parent: QObject) -> None:
         super().__init__(parent)
-        self._titles, self._count = titles, 0
+        self.titles, self._count = titles, 0
         self._cells: dict[int, Cell] = {}
 
     def show(self, count: int = 0, text: Cell = _blank, picture: Cell = _blank) -> None:
@@ -29,11 +29,11 @@ class Rows(QAbstractTableModel):
         return 0 if parent.isValid() else self._count
 
     def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return len(self._titles)
+        return len(self.titles)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         wanted = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self._titles[section] if wanted else None
+        return self.titles[section] if wanted else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         return self._cells.get(role, _blank)(index.row(), index.column())

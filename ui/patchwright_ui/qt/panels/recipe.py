@@ -1,0 +1,67 @@
+"""The training settings."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from patchwright.learning.runs import Run
+from patchwright.learning.spec import ENCODERS, TrainSpec
+from patchwright.presets import PRESETS, preset_of, with_preset
+from patchwright_ui.qt.session import Session
+from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
+from patchwright_ui.qt.widgets.fold import Fold
+from patchwright_ui.qt.widgets.spec_form import Choice, Number, Switch, display_all
+
+_NETWORKS = {"unet": "U-Net", "deeplabv3plus": "DeepLabV3+", "segformer": "SegFormer"}
+_DEVICES = {"auto": "Best available", "cuda": "NVIDIA GPU", "mps": "Apple GPU", "cpu": "CPU"}
+
+
+class RecipeForm(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        edit = partial(session.adjust, "training")
+        number, switch = partial(Number, TrainSpec, edited=edit), partial(Switch, TrainSpec, edited=edit)
+        choice = partial(Choice, TrainSpec, edited=edit)
+        self.preset = QComboBox(placeholderText="custom")
+        self.preset.addItems(list(PRESETS))
+        self.preset.setFixedWidth(150)
+        self.preset.setToolTip("Sets the network, its schedule, the augmentation and the sampling rules.")
+        self.preset.textActivated.connect(lambda name: session.adopt_settings(with_preset(session.settings, name)))
+        self._start = Choice(TrainSpec, "start_from", edit, {})
+        #: An earlier model decides these.
+        self._new_model = (
+            choice("architecture", names=_NETWORKS),
+            choice("encoder", names={name: name for name in ENCODERS}),
+            switch("pretrained"),
+        )
+        self.advanced = Fold(
+            "Advanced",
+            *self._new_model,
+            number("batch_size"),
+            choice("schedule", names={"one_cycle": "One cycle", "plateau": "Plateau", "constant": "Constant"}),
+            number("epochs"),
+            number("learning_rate", step=1e-4, decimals=6),
+            number("weight_decay", step=1e-5, decimals=6),
+            choice("loss", names={"dice_ce": "Dice + cross-entropy", "ce": "Cross-entropy"}),
+            switch("class_weights"),
+            switch("doubt"),
+            choice("device", names=_DEVICES),
+            number("processes"),
+            number("at_once"),
+        )
+        preset = row(label("Preset", wrap=False), STRETCH, self.preset)
+        self.setLayout(column(preset, self._start, number("steps", step=50), self.advanced, spacing=8))
+        session.settings_changed.connect(self._display)
+
+    def list_runs(self, runs: Sequence[Run]) -> None:
+        self._start.offer({None: "A new model"} | {run.name: run.title for run in runs if run.best_model.exists()})
+        self._display()
+
+    def _display(self) -> None:
+        settings = self._session.settings
+        display_all(self, settings.training)
+        self.preset.setCurrentIndex(self.preset.findText(preset_of(settings) or ""))
+        for control in self._new_model:
+            control.setEnabled(settings.training.start_from is None)

@@ -1,0 +1,42 @@
+"""A run's final scores."""
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from patchwright.progress import Trained
+from patchwright_services.reports import describe_training, score_table
+from patchwright_ui.qt.widgets.basics import column, label, row
+from patchwright_ui.qt.widgets.table import Rows, table_view
+
+
+class ReportPanel(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.summary, self.ground = label("", "muted"), QComboBox()
+        self.ground.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.ground.activated.connect(self._fill)
+        self.model = Rows((), self)
+        self.table = table_view(self.model, ())
+        self.table.setToolTip("The columns that begin with 'as' count each class's pixels by what was predicted.")
+        top = row(self.summary, self.ground, spacing=12)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.table, margin=8))
+        self._tables: list[list[list[str]]] = []
+        self.display(None)
+
+    def display(self, result: Trained | None) -> None:
+        metrics = result.metrics if result else None
+        grounds = {"Test ground": metrics.test, "Validation ground": metrics.val} if metrics else {}
+        self._tables = [score_table(scores) for scores in grounds.values() if scores]
+        self.ground.clear()
+        self.ground.addItems([name for name, scores in grounds.items() if scores])
+        self.ground.setVisible(bool(self._tables))
+        self.summary.setText(
+            " ".join(describe_training(result)) if result else "A run's scores show here when it ends."
+        )
+        self._fill()
+
+    def _fill(self) -> None:
+        header, *rows = self._tables[self.ground.currentIndex()] if self._tables else [[]]
+        self.model.titles = header
+        self.model.show(len(rows), lambda line, place: rows[line][place])
+        self.table.resizeColumnsToContents()

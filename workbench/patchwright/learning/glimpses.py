@@ -1,0 +1,59 @@
+"""A few patches with their labels and a model's predictions, as a run keeps them. No torch."""
+
+import zipfile
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from patchwright.arrays import Image, Ints, Mask
+from patchwright.files import replacing
+from patchwright.sampling.chance import keyed_uniform
+from patchwright.sampling.plan import PatchPlan
+from patchwright.sampling.spec import TRAIN, VAL
+
+_FILE = "samples.npz"
+_COUNT = 6
+
+
+@dataclass(frozen=True)
+class Glimpses:
+    #: (n, size, size, 4) RGBA, and (n, size, size) class values.
+    images: Image
+    labels: Mask
+    predictions: Mask
+    #: The values and colours of the classes, as they were for the run.
+    values: Ints
+    colours: Image
+    step: int
+    #: False where there is no validation ground, and training patches stand in.
+    held_out: bool
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / _FILE) as partial:
+            np.savez(partial, **vars(self))
+
+
+def load_glimpses(folder: Path) -> Glimpses | None:
+    try:
+        with np.load(folder / _FILE) as file:
+            return Glimpses(**{field.name: file[field.name][()] for field in fields(Glimpses)})
+    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+        return None
+
+
+def glimpsed_rows(plan: PatchPlan) -> Ints:
+    """Patches that show each class in turn, on validation ground if there is any."""
+    patches, pieces, size = plan.patches, plan.layout.pieces, plan.spec.patch_size_px
+    split = VAL if (patches.split == VAL).any() else TRAIN
+    rows = np.flatnonzero(patches.split == split)
+    rows = rows[np.argsort(keyed_uniform(0, rows))[:500]]
+    objects = np.flatnonzero((plan.layout.ground_split[pieces.ground] == split) & pieces.visible)
+    objects = objects[np.argsort(keyed_uniform(0, objects))[:2000]]
+    gap = pieces.pin[objects] - patches.origin[rows, None]
+    holds = ((gap >= 0) & (gap < size)).all(axis=2) & (pieces.ground[objects] == patches.ground[rows, None])
+    by_class = [
+        rows[holds[:, pieces.value[objects] == value].any(axis=1)] for value in np.unique(pieces.value[objects])
+    ]
+    turns = [row for turn in range(_COUNT) for some in sorted(by_class, key=len) for row in some[turn : turn + 1]]
+    return np.array(list(dict.fromkeys([*turns, *rows]))[:_COUNT], np.int64)
