@@ -178,6 +178,15 @@ def edit_in_gis(project, *statements):
             connection.execute(statement)
 
 
+@contextmanager
+def editing_in_gis(project):
+    """QGIS keeps a write-ahead log open for as long as a layer is being edited."""
+    with closing(sqlite3.connect(project.store_path)) as connection:
+        connection.execute("PRAGMA journal_mode=wal")
+        connection.execute("SELECT count(*) FROM labels").fetchall()
+        yield
+
+
 def cli(*arguments):
     command = [sys.executable, "-m", "patchwright_ui", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False)

@@ -4,11 +4,15 @@ import hashlib
 import time
 from pathlib import Path
 
-from patchwright.backups import BACKUPS, STAMP, Backup, list_backups, save_copy
+from patchwright.backups import BACKUPS, STAMP, Backup, copied_content, list_backups, save_copy
 from patchwright.errors import writing
 from patchwright.labels.ledger import Ledger
 from patchwright.labels.store import STORE_FILE
+from patchwright.project import Project
 from patchwright_services.preferences import data_folder
+
+#: Beside a rescued copy: the labels without the unsaved edits.
+_BEFORE = "before.gpkg"
 
 
 def _home(project_folder: Path) -> Path:
@@ -21,6 +25,8 @@ def rescue(ledger: Ledger) -> Path:
     with writing(target):
         target.parent.mkdir(parents=True, exist_ok=True)
     save_copy(ledger, target)
+    if ledger.unsaved:
+        save_copy(ledger, target.with_name(_BEFORE), ledger.stored)
     return target
 
 
@@ -30,7 +36,22 @@ def all_copies(project_folder: Path) -> list[Backup]:
     return sorted(copies, key=lambda copy: copy.made, reverse=True)
 
 
-def unseen_rescue(project_folder: Path) -> Backup | None:
-    """The newest rescued copy, if the project's labels have not been written since."""
-    written, copies = (project_folder / STORE_FILE).stat().st_mtime, list_backups(_home(project_folder))
-    return next((copy for copy in copies if copy.store_path.stat().st_mtime > written), None)
+def waiting_rescues(project_folder: Path) -> list[Backup]:
+    """The rescued copies whose edits the user has neither put back nor declined, oldest first."""
+    return [copy for copy in reversed(list_backups(_home(project_folder))) if (copy.folder / _BEFORE).exists()]
+
+
+def put_back(project: Project, copies: list[Backup]) -> None:
+    """Make their edits again, on top of whatever has been stored since."""
+    for copy in copies:
+        before, after = (copied_content(path, project.crs) for path in (copy.folder / _BEFORE, copy.store_path))
+        project.apply(before.edit_to(after, "putting back unsaved edits"))
+        project.ledger.sync()
+        decline([copy])
+
+
+def decline(copies: list[Backup]) -> None:
+    """They stay among the copies that can be restored."""
+    for copy in copies:
+        with writing(copy.folder):
+            (copy.folder / _BEFORE).unlink(missing_ok=True)

@@ -67,12 +67,29 @@ def test_closing_a_read_only_project_asks_and_keeps_the_edits_for_next_time(ui, 
     ui.press(Key.Key_W, CTRL)
     assert "Close with 1 edit not saved?" in ui.answer("Close")
     assert "All labels are safe in" in ui.answer()
-    ui.open(site.folder)
     set_read_only(site, False)
-    ui.click(ui.space.map.banner.remedy)
-    dialog = ui.find(RestoreDialog)
-    assert "65 labels, with edits that could not be saved" in dialog.choice.currentText()
-    ui.click(dialog.go)
+    edit_in_gis(site, "DELETE FROM labels WHERE fid = 1")
+    ui.open(site.folder)
+    draw(ui, 100)
+    ui.click(ui.space.map.rescued.remedy)
+    ui.pick("Add them to the project")
+    ui.settle()
+    assert stored(site).bounds.minx[63:].round(-1).tolist() == [100, 10] and 1 not in stored(site).index
+    ui.open(site.folder)
+    assert not ui.space.map.rescued.isVisible()
+
+
+def test_closing_with_a_lost_file_asks_and_keeps_what_was_saved(ui, site):
+    ui.open(site.folder)
+    draw(ui)
+    ui.settle()
+    site.store_path.unlink()
+    ui.until(lambda: ui.space.status.saved.text() == "Not saved")
+    ui.press(Key.Key_W, CTRL)
+    assert "Write them anew" in ui.answer("Close")
+    assert "All labels are safe in" in ui.answer()
+    ui.window.open_project(site.folder)
+    ui.click(ui.find(RestoreDialog).go)
     ui.settle()
     assert len(stored(site)) == 65
 

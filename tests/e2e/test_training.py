@@ -106,7 +106,7 @@ def test_runs_are_renamed_overlaid_saved_copied_and_fine_tuned(ui, village, tmp_
         ui.give_files(tmp_path / f"curves.{kind.lower()}")
     ui.until((tmp_path / "curves.csv").exists)
     picture = QImage(str(tmp_path / "curves.png"))
-    assert picture.width() >= 1500 and len({picture.pixel(x, 200) for x in range(1500)}) > 5
+    assert picture.width() >= 1500 and len({picture.pixel(300, y) for y in range(400)}) > 5
     with (tmp_path / "curves.csv").open(encoding="utf-8") as file:
         last = list(csv.DictReader(file))[-1]
     assert (last["step"], float(last["val_loss"])) == ("4", ui.points("Loss", "validation")[-1][1])

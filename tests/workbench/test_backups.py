@@ -4,7 +4,7 @@ import pytest
 from affine import Affine
 
 import patchwright as pw
-from makers import GRID, cli, noise, state, write_scene
+from makers import GRID, cli, edit_in_gis, editing_in_gis, noise, state, write_scene
 from patchwright import edits
 
 
@@ -39,6 +39,17 @@ def test_damage_is_refused_never_backed_up_and_restored(site, damage):
     assert pw.list_backups(site.folder) == [backup]
     (aside,) = pw.restore_backup(site.folder, backup.folder)
     assert state(pw.Project(site.folder).content) == before and aside.read_bytes() == broken.get(damage, b"")
+
+
+def test_labels_without_a_class_are_never_backed_up_and_a_restore_waits_for_the_gis(site):
+    before, backup = state(site.content), pw.back_up(site.folder)
+    edit_in_gis(site, "UPDATE labels SET class = NULL WHERE fid = 7")
+    with pytest.raises(pw.PatchwrightError, match=r"fid 7 .* 1 for object"):
+        pw.back_up(site.folder)
+    with editing_in_gis(site), pytest.raises(pw.PatchwrightError, match="locked by another program"):
+        pw.restore_backup(site.folder, backup.folder)
+    pw.restore_backup(site.folder, backup.folder)
+    assert state(pw.Project(site.folder).content) == before and pw.list_backups(site.folder) == [backup]
 
 
 def test_the_commands_back_up_list_and_restore(site, tmp_path):

@@ -5,7 +5,7 @@ import shapely
 from shapely import box
 
 import patchwright as pw
-from makers import cli, cli_json, make_project, noise, to_world, write_scene
+from makers import cli, cli_json, edit_in_gis, make_project, noise, to_world, write_scene
 from patchwright.checks import KINDS
 
 FAULTY = [
@@ -73,3 +73,11 @@ def test_the_command_lists_and_fixes(faulty):
     result = cli_json("check", faulty.folder, "--fix")
     assert (result["fixed"], len(result["faults"])) == (8, 4)
     assert [backup.labels for backup in pw.list_backups(faulty.folder)] == [17]
+
+
+def test_no_safe_fix_takes_a_whole_label_or_the_users_own_notes(tmp_path):
+    shapes = [box(10, 10, 30, 30), box(0, 0, 20, 40), box(20, 0, 40, 40), *[box(60, 60, 80, 80)] * 3]
+    project = make_project(tmp_path, shapes, size=200, classes=["shed"] + ["tree"] * 5)
+    edit_in_gis(project, "ALTER TABLE labels ADD COLUMN note TEXT", "UPDATE labels SET note = 'oak' WHERE fid = 5")
+    findings = pw.check_labels(project)
+    assert set(findings.label) == {1, 5, 6} and set(findings.label[findings.safe]) == {6}

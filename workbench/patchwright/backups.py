@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from patchwright.errors import Damaged, PatchwrightError, writing
+from patchwright.errors import Damaged, NewerFormat, PatchwrightError, writing
 from patchwright.files import PROJECT_FILE, PathName, absolute, filling, project_folder, replacing
 from patchwright.geometry import reproject
 from patchwright.labels.change_log import Mark
 from patchwright.labels.content import Content, Edit
-from patchwright.labels.database import copy_database, verify_database
+from patchwright.labels.database import copy_database, require_alone, verify_database
 from patchwright.labels.layered import Layered
 from patchwright.labels.ledger import Ledger
 from patchwright.labels.store import LABELS, STORE_FILE, transaction
-from patchwright.labels.stored_content import load_content
+from patchwright.labels.stored_content import load_content, require_known_classes
 from patchwright.progress import Cancel, never
 from patchwright.project_file import read_project_file
 
@@ -75,6 +75,8 @@ def back_up(project: PathName, *, cancel: Cancel = never) -> Backup:
         copy_database(folder / STORE_FILE, partial / STORE_FILE, cancel=cancel)
         try:
             verify_database(partial / STORE_FILE, cancel=cancel)
+            with transaction(partial / STORE_FILE) as store:
+                require_known_classes(store, folder / STORE_FILE)
         except Damaged as error:
             raise Damaged(folder / STORE_FILE, error.cause) from error
     backups = sorted(list_backups(folder), key=lambda backup: backup.folder != target)  # The clock may have gone back.
@@ -103,12 +105,14 @@ def damaged_files(folder: Path) -> list[str]:
     names = []
     try:
         read_project_file(folder)
-    except Damaged:
+    except NewerFormat:
+        raise
+    except PatchwrightError:
         names.append(PROJECT_FILE)
     try:
         verify_database(folder / STORE_FILE)
         load_content(folder / STORE_FILE)
-    except Damaged:
+    except PatchwrightError:
         names.append(STORE_FILE)
     return names
 
@@ -121,14 +125,18 @@ def _read_copy(path: Path) -> Content:
         raise PatchwrightError(path, error.cause, "Choose another backup.") from error
 
 
+def copied_content(copy: Path, crs: str) -> Content:
+    found = _read_copy(copy)
+    labels, areas = (
+        Layered(replace(layer.table, shapes=reproject(layer.table.shapes, found.crs, crs)))
+        for layer in (found.labels, found.areas)
+    )
+    return replace(found, crs=crs, labels=labels, areas=areas)
+
+
 def restoring_edit(content: Content, copy: Path) -> Edit:
     """The edit that takes labels, classes and complete areas to their state in a copy."""
-    wanted = _read_copy(copy)
-    labels, areas = (
-        Layered(replace(layer.table, shapes=reproject(layer.table.shapes, wanted.crs, content.crs)))
-        for layer in (wanted.labels, wanted.areas)
-    )
-    return content.edit_to(replace(wanted, labels=labels, areas=areas), "restoring a backup")
+    return content.edit_to(copied_content(copy, content.crs), "restoring a backup")
 
 
 def _write_out(ledger: Ledger, content: Content, target: Path) -> None:
@@ -142,12 +150,12 @@ def _write_out(ledger: Ledger, content: Content, target: Path) -> None:
     ledger.copy_to(target, content, source=None)
 
 
-def save_copy(ledger: Ledger, target: Path) -> None:
-    """Write the labels, unsaved edits included, to another file."""
+def save_copy(ledger: Ledger, target: Path, content: Content | None = None) -> None:
+    """Write the labels to another file: these, or else all with the unsaved edits."""
     if target.resolve() == ledger.path:
         raise PatchwrightError(target, "is the project's own file", "Choose another name or folder.")
     with replacing(target) as partial:
-        _write_out(ledger, ledger.content, partial)
+        _write_out(ledger, content or ledger.content, partial)
 
 
 def rewrite_store(ledger: Ledger) -> None:
@@ -180,6 +188,8 @@ def restore_backup(project: PathName, source: PathName) -> list[Path]:
     names, aside = damaged_files(folder) or [STORE_FILE], []
     if PROJECT_FILE in names:
         read_project_file(labels.parent)
+    if STORE_FILE in names:
+        require_alone(folder / STORE_FILE)
     for name in names:
         with replacing(folder / name) as partial:
             if name == STORE_FILE:

@@ -16,6 +16,7 @@ from patchwright.imagery.reader import Reader
 from patchwright.imagery.survey import survey
 from patchwright.labels.content import Content, Edit
 from patchwright.labels.shaping import mean_width, solid_parts, valid
+from patchwright.labels.store import LABELS, transaction
 from patchwright.labels.table import LabelTable
 from patchwright.progress import Cancel, never
 from patchwright.project import Project
@@ -88,15 +89,30 @@ def check_labels(project: Project, *, cancel: Cancel = never) -> Findings:
         shapes[broken] = [repaired(shape) for shape in shapes[broken]]
         thin = rows[(mean_width(shapes[rows]) < _SLIVER_PX * pixel[rows]) & ~shapely.is_empty(shapes[rows])]
         found += [alone(INVALID, broken, True), alone(SLIVER, thin, shapely.area(shapes[thin]) < pixel[thin] ** 2 / 2)]
+    covered = np.zeros(len(labels))
     for rows in blocks:
         if cancel():
             raise Cancelled("Label checks")
-        found.append(_pairs(project.content, shapes, rows, pixel))
+        found.append(_pairs(project.content, shapes, rows, pixel, covered))
     findings = Findings.joined(found)
+    trims = np.flatnonzero(findings.kind == OVERLAP)
+    findings.safe[trims] = covered[labels.locate(findings.label[trims])[0]] < _ALIKE_IOU
+    _spare_own_fields(project, findings)
     return findings[np.lexsort((findings.other, findings.label, findings.kind))]
 
 
-def _pairs(content: Content, shapes: Shapes, rows: Ints, pixel: Floats) -> Findings:
+def _spare_own_fields(project: Project, findings: Findings) -> None:
+    """Deleting a label is not safe if it alone holds something in a field that the user has added."""
+    rows = np.flatnonzero(findings.safe & np.isin(findings.kind, (DUPLICATE, SLIVER)))
+    with suppress(PatchwrightError), transaction(project.store_path) as store:
+        own = store.own_fields(LABELS, np.union1d(findings.label[rows], findings.other[rows]))
+        for row in rows if own else ():
+            mine, others = (own.get(int(ids[row]), {}) for ids in (findings.label, findings.other))
+            findings.safe[row] = all(value in (None, "", others.get(name)) for name, value in mine.items())
+
+
+def _pairs(content: Content, shapes: Shapes, rows: Ints, pixel: Floats, covered: Floats) -> Findings:
+    """Adds to `covered` the share of each label that trimming would take."""
     labels = content.labels.table
     first, second = labels.tree.query(shapes[rows])
     first, second = (side[rows[first] < second] for side in (rows[first], second))
@@ -113,11 +129,12 @@ def _pairs(content: Content, shapes: Shapes, rows: Ints, pixel: Floats) -> Findi
     area, own = shapely.area(shared), shapely.area(shapes[label])
     iou = area / np.maximum(own + shapely.area(shapes[other]) - area, 1e-300)
     alike = iou >= _ALIKE_IOU
+    np.add.at(covered, label, area / np.maximum(own, 1e-300) * (mixed & ~alike))
     findings = Findings(
         kind=np.where(alike, DUPLICATE, OVERLAP),
         label=labels.ids[label],
         other=labels.ids[other],
-        safe=np.where(alike, ~mixed & (iou >= _SAME_IOU), area < _ALIKE_IOU * own),
+        safe=~mixed & (iou >= _SAME_IOU),
         bounds=shapely.bounds(shared).reshape(-1, 4),
         pixel=pixel[label],
     )

@@ -32,6 +32,10 @@ class Damaged(PatchwrightError):
         super().__init__(subject, cause, "Restore it from a backup, in the window or with 'patchwright restore'.")
 
 
+class NewerFormat(PatchwrightError):
+    """A file is sound, but a later Patchwright has written it."""
+
+
 class NoPretrainedWeights(PatchwrightError):
     """The user may want to be asked whether to train without them."""
 

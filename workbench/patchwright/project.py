@@ -32,7 +32,7 @@ from patchwright.labels.adding import VectorOptions, read_on_scenes, repeated
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, assign_classes
 from patchwright.labels.content import SOURCES, Content, Edit
 from patchwright.labels.ledger import Ledger
-from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, create_store, transaction
+from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, create_store, reproject_store, transaction
 from patchwright.labels.table import LabelClass, LabelTable
 from patchwright.learning.spec import TrainSpec
 from patchwright.progress import Cancel, Notice, OnEvent, ignore, never
@@ -235,7 +235,7 @@ class Project:
             crs = label_crs(scenes, self.crs if known or len(self.labels) else new[0].crs)
             if not same_crs(crs, self.crs):
                 self.ledger.sync()
-                create_store(self.store_path, crs)
+                reproject_store(self.store_path, crs)
                 self.ledger.sync()
                 self._frozen = None
             self._rewrite(scenes=scenes)

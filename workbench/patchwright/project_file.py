@@ -10,7 +10,7 @@ from typing import Any
 from affine import Affine
 from pydantic import BaseModel, ValidationError
 
-from patchwright.errors import Damaged, PatchwrightError
+from patchwright.errors import Damaged, NewerFormat, PatchwrightError
 from patchwright.files import PROJECT_FILE, write_text
 from patchwright.imagery.scene import Scene
 from patchwright.settings import Settings
@@ -74,7 +74,7 @@ def read_project_file(folder: Path) -> ProjectFile:
         data = json.loads(path.read_bytes())
         version = data["format_version"]
         if version > FORMAT_VERSION:
-            raise PatchwrightError(
+            raise NewerFormat(
                 path,
                 f"has format version {version}, and this Patchwright reads up to {FORMAT_VERSION}",
                 "Update Patchwright.",

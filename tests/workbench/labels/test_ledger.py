@@ -4,6 +4,7 @@ import pickle
 import shutil
 
 import geopandas as gpd
+import numpy as np
 import pytest
 import shapely
 from affine import Affine
@@ -12,7 +13,19 @@ from hypothesis import strategies as st
 from shapely import box
 
 import patchwright as pw
-from makers import ROOT, edit_in_gis, full_disk, make_project, noise, squares, state, stored, to_world, write_scene
+from makers import (
+    ROOT,
+    edit_in_gis,
+    editing_in_gis,
+    full_disk,
+    make_project,
+    noise,
+    squares,
+    state,
+    stored,
+    to_world,
+    write_scene,
+)
 from patchwright import edits
 from patchwright.labels.table import LabelTable
 from patchwright.sampling.stored import stored_split
@@ -162,8 +175,41 @@ def test_an_edit_that_cannot_be_stored_changes_nothing(site):
 def test_the_history_follows_the_labels_into_another_crs(site, tmp_path):
     add(site, 1)
     equator = Affine(0.5, 0, 500_000, 0, -0.5, 1000)
-    site.add_scenes(write_scene(tmp_path / "far.tif", noise(64), transform=equator, crs="EPSG:32648"))
-    assert site.crs == "EPSG:4326" and site.undo() and len(stored(site)) == 64
+    far, other = (
+        write_scene(tmp_path / "far.tif", noise(64), transform=equator, crs="EPSG:32648"),
+        pw.Project(site.folder),
+    )
+    edit_in_gis(
+        site, "ALTER TABLE labels ADD COLUMN note TEXT", "UPDATE labels SET note = fid", "CREATE TABLE mine (a)"
+    )
+    with editing_in_gis(site), pytest.raises(pw.PatchwrightError, match="locked by another program"):
+        site.add_scenes(far)
+    before = stored(site)
+    site.add_scenes(far)
+    assert stored(site).note.equals(before.note) and np.allclose(stored(site).bounds, before.bounds, atol=1e-3)
+    assert len(gpd.read_file(site.store_path, layer="labels", bbox=site.labels.shapes[0].bounds)) == 1
+    edit_in_gis(site, "SELECT * FROM mine")
+    add(other, 2)
+    assert site.crs == "EPSG:4326" and site.undo() and drawn(site) == [(2, "object")]
+
+
+def test_a_class_that_takes_over_a_value_is_not_taken_for_the_old_one_renamed(site):
+    site.apply(edits.add_class(site.content, "tree"))
+    late = pw.Project(site.folder)
+    site.apply(edits.delete_class(site.content, "tree"))
+    add(site, 1, "car")
+    add(late, 2, "tree")
+    assert drawn(site) == [(1, "car"), (2, "tree")]
+
+
+def test_a_folder_that_takes_no_new_file_leaves_the_store_readable(site, monkeypatch):
+    def refuse(**_):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)
+    with pytest.raises(pw.PatchwrightError, match="Permission denied"):
+        add(site, 1)
+    assert site.store_path.read_bytes()[18:20] == b"\1\1"
 
 
 def test_the_split_of_drawn_labels_waits_for_the_first_export(tmp_path):

@@ -46,7 +46,8 @@ class MapArea(QWidget):
         self._session, self._desk = session, session.desk
         self.view = InteractiveMap(session)
         #: What a change did or why it was refused; and what lasts until it is mended.
-        self.banner, self.unsaved, self.attention = Banner(), Banner("alarm"), Banner("alarm")
+        self.banner, self.unsaved, self.attention = Banner(), Banner("alarm", lasting=True), Banner("alarm")
+        self.rescued = Banner("alarm")
         self.commands = Commands(session, self.view)
         self.hint = label("", "hint")
         self._strip = row(self.hint, spacing=8)
@@ -74,7 +75,9 @@ class MapArea(QWidget):
         self._empty = label("Drop GeoTIFF scenes here, or use + Imagery.\nThen draw or import polygons.", "muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         # Messages lie over the map, so that it never jumps under the pointer.
-        self.view.setLayout(column(self.unsaved, self.attention, self.banner, STRETCH, self._empty, STRETCH, spacing=0))
+        self.view.setLayout(
+            column(self.unsaved, self.attention, self.rescued, self.banner, STRETCH, self._empty, STRETCH, spacing=0)
+        )
         self.setLayout(
             column(self.toolbar, row(self.toolbox, column(strip, self.view, spacing=0), spacing=0), spacing=0)
         )

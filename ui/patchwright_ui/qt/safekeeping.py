@@ -1,18 +1,21 @@
 """What the window says and offers when work is at risk: edits that cannot be saved, missing imagery, backups."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from patchwright.backups import restoring_edit, rewrite_store, save_copy
+from patchwright.backups import Backup, restoring_edit, rewrite_store, save_copy
 from patchwright.errors import Damaged
 from patchwright.files import IMAGE_SUFFIXES
 from patchwright.imagery.relink import missing_scenes
 from patchwright.project import Project
 from patchwright.wording import counted, listed
-from patchwright_services.rescue import unseen_rescue
+from patchwright_services.rescue import decline, put_back, waiting_rescues
 from patchwright_ui.qt.dialogs.files import ask_files, ask_folder, ask_save
+from patchwright_ui.qt.dialogs.messages import offer
 from patchwright_ui.qt.dialogs.restore import RestoreDialog
 from patchwright_ui.qt.map_area import MapArea
 from patchwright_ui.qt.session import Session
@@ -27,9 +30,21 @@ class Safekeeping(QObject):
         session.saver.synced.connect(self._report_saving)
         session.project_changed.connect(self._report_missing)
         self._report_missing()
-        if copy := unseen_rescue(session.project.folder):
-            text = f"Edits from {copy.made:%Y-%m-%d %H:%M} could not be saved here, and were kept elsewhere."
-            area.banner.tell(text, "Restore…", self.ask_to_restore)
+        if copies := waiting_rescues(session.project.folder):
+            text = f"Edits from {copies[-1].made:%Y-%m-%d %H:%M} could not be saved here, and were kept elsewhere."
+            area.rescued.tell(text, "Put back…", partial(self._offer_rescued, copies))
+
+    def _offer_rescued(self, copies: list[Backup]) -> None:
+        session, banner = self._session, self._area.rescued
+
+        def settle(act: Callable[[Project], None]) -> None:
+            session.change(act, lambda _: banner.tell(""))
+
+        choices: dict[str, Callable[[], object]] = {
+            "Add them to the project": partial(settle, lambda project: put_back(project, copies)),
+            "Stop offering them": partial(settle, lambda _: decline(copies)),
+        }
+        offer(banner.remedy, banner.remedy.rect().bottomLeft(), choices)
 
     def _report_saving(self) -> None:
         problem, unsaved = self._session.saver.problem, self._session.saver.unsaved

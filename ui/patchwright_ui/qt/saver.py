@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from patchwright.backups import back_up
-from patchwright.errors import PatchwrightError
+from patchwright.errors import Damaged, PatchwrightError
 from patchwright.labels.ledger import Ledger
 from patchwright_ui.qt.lane import Lane
 
@@ -39,6 +39,11 @@ class Saver(QObject):
     @property
     def unsaved(self) -> int:
         return self._ledger.unsaved
+
+    @property
+    def is_at_risk(self) -> bool:
+        """Whether some work is in memory alone, and saving does not get it out."""
+        return isinstance(self.problem, Damaged) or bool(self.problem and self.unsaved)
 
     def save(self) -> None:
         self._lane.run(self._sync, self._synced, key="sync")

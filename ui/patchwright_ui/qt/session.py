@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from patchwright.errors import Cancelled, PatchwrightError
+from patchwright.errors import Cancelled, Damaged, PatchwrightError
 from patchwright.files import PROJECT_FILE
 from patchwright.imagery.scene import Scene, file_identity
 from patchwright.labels.content import Edit
@@ -117,13 +117,12 @@ class Session(QObject):
             lane.close()
         for job in self.findChildren(JobThread):
             job.wait()
-        if self.saver.unsaved:
-            try:
-                self._live.ledger.sync()
-            except PatchwrightError as error:
-                remedy = (
-                    f"All labels are safe in {rescue(self._live.ledger)}; opening the project offers to restore them."
-                )
+        try:
+            self._live.ledger.sync()
+        except PatchwrightError as error:
+            if self.saver.unsaved or isinstance(error, Damaged):
+                copy = rescue(self._live.ledger)
+                remedy = f"All labels are safe in {copy}; opening the project offers to restore them."
                 raise PatchwrightError(error.subject, error.cause, remedy) from error
         if self._draft.unsaved:
             store_changes(self._live, self._draft.unsaved)

@@ -126,21 +126,21 @@ class MainWindow(QMainWindow):
     @property
     def _is_free(self) -> bool:
         session = self.workspace and self.workspace.session
-        return not session or not (session.has_job or (session.saver.unsaved and session.saver.problem))
+        return not session or not (session.has_job or session.saver.is_at_risk)
 
     def _once_free(self, then: Callable[[], object]) -> None:
         if self.workspace is None or self._is_free:
             then()
         elif self.workspace.session.has_job:
-            text = "Training keeps its best model so far. An unfinished export is removed."
+            text = "Training keeps its best model so far, and can be resumed. An unfinished export is removed."
             confirm(self, "Stop the running job?", text, "Stop the job", then)
         else:
             saver = self.workspace.session.saver
-            question = f"Close with {counted(saver.unsaved, 'edit')} not saved?"
-            text = (
-                f"{saver.problem}\n\nPatchwright will try to keep a copy in your user data folder. If that disk is "
-                "full too, the edits are lost: cancel, and save a copy of the labels elsewhere first."
-            )
+            question = f"Close with {counted(saver.unsaved, 'edit') if saver.unsaved else 'the labels'} not saved?"
+            problem = saver.problem
+            if isinstance(problem, Damaged):
+                problem = PatchwrightError(problem.subject, problem.cause, "Cancel, and choose Write them anew.")
+            text = f"{problem}\n\nIf you close, Patchwright will try to keep a copy in your user data folder."
             confirm(self, question, text, "Close", then)
 
     def _show_workspace(self, project: Project | None) -> None:

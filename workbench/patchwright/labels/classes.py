@@ -51,5 +51,5 @@ def assign_classes(names: Sequence[str], known: Sequence[LabelClass], *, subject
     uses = Counter(one.colour for one in known)
     for key, colour in zip(ordered, itertools.cycle(sorted(PALETTE, key=uses.__getitem__)), strict=False):
         value = values[key] = numbers.get(key) or next(free)
-        added.append(LabelClass(value, new[key], colour, value))
+        added.append(LabelClass(value, new[key], colour, value, new[key]))
     return np.array([values[keys[name]] for name in names], np.int64), added

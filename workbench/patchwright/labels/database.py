@@ -2,6 +2,7 @@
 
 import sqlite3
 import struct
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -16,7 +17,13 @@ WAIT_S = 10.0
 
 
 def _locked(path: Path) -> PatchwrightError:
-    return PatchwrightError(path, "is locked by another program", "Finish editing it there.")
+    return PatchwrightError(path, "is locked by another program", "Save your edits there, and close it.")
+
+
+def _unwritable(path: Path, cause: object) -> PatchwrightError:
+    return PatchwrightError(
+        path, f"cannot be used ({cause})", "Check that the disk has space and that you may write there."
+    )
 
 
 @contextmanager
@@ -31,9 +38,7 @@ def connect(path: Path, *, wait_s: float = WAIT_S) -> Iterator[sqlite3.Connectio
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
             raise _locked(path) from error
         if code in _UNWRITABLE:
-            raise PatchwrightError(
-                path, f"cannot be used ({error})", "Check that the disk has space and that you may write there."
-            ) from error
+            raise _unwritable(path, error) from error
         if code == sqlite3.SQLITE_CONSTRAINT:
             raise PatchwrightError(
                 path, f"refuses the change ({error})", "In a GIS, remove that rule from the layer."
@@ -46,7 +51,7 @@ def _journal(connection: sqlite3.Connection, mode: str = "") -> str:
 
 
 @contextmanager
-def write_ahead(connection: sqlite3.Connection) -> Iterator[None]:
+def write_ahead(connection: sqlite3.Connection, path: Path) -> Iterator[None]:
     """Use SQLite's write-ahead log for the block, and then leave a plain single file.
 
     A kill in mid-write leaves a rollback journal that GDAL's read-only connections cannot get past, whereas they
@@ -54,6 +59,11 @@ def write_ahead(connection: sqlite3.Connection) -> Iterator[None]:
     through the mode "memory" changes the file's header without a journal of its own.
     """
     if _journal(connection) != "wal":
+        try:  # With no room for the log, the header could not be changed back, and nobody could read the file.
+            with tempfile.TemporaryFile(dir=path.parent) as trial:
+                trial.write(bytes(1 << 16))
+        except OSError as error:
+            raise _unwritable(path, error.strerror) from error
         _journal(connection, "memory")
         if _journal(connection, "wal") != "wal":  # The file system has no shared memory.
             _journal(connection, "delete")
@@ -64,6 +74,13 @@ def write_ahead(connection: sqlite3.Connection) -> Iterator[None]:
         with suppress(sqlite3.Error):  # Another program has it open, as QGIS does, or the disk is full.
             connection.rollback()
             connection.execute("PRAGMA busy_timeout=0")
+            _journal(connection, "memory")
+
+
+def require_alone(path: Path) -> None:
+    """Refuse while a GIS is editing the file, and so keeps its log open: what it has not saved yet would go astray."""
+    with suppress(Damaged), connect(path, wait_s=1) as connection:
+        if _journal(connection) == "wal":
             _journal(connection, "memory")
 
 

@@ -12,7 +12,7 @@ from patchwright.geometry import reproject
 from patchwright.labels.content import Content, Edit
 from patchwright.labels.database import WAIT_S, copy_database
 from patchwright.labels.reconcile import Reconciler
-from patchwright.labels.store import Store, create_store, transaction
+from patchwright.labels.store import Store, create_store, reproject_store, transaction
 from patchwright.labels.stored_content import OwnFields, catch_up, load_content, read_content, write_edit
 
 
@@ -58,6 +58,11 @@ class Ledger:
     @property
     def unsaved(self) -> int:
         return len(self._unsaved)
+
+    @property
+    def stored(self) -> Content:
+        """Without the unsaved edits."""
+        return self._stored
 
     @property
     def names(self) -> tuple[str | None, str | None]:
@@ -137,7 +142,7 @@ class Ledger:
             if not any(mark[1:]) or store.log.mark()[1:] != mark[1:]:
                 stored = read_content(store, source or target)
         if stored.crs != content.crs:
-            create_store(target, content.crs)
+            reproject_store(target, content.crs)
             stored = load_content(target)
         if stored is not content:
             with transaction(target, write=True) as store:

@@ -51,7 +51,8 @@ def _merged_classes(edit: Edit, content: Content) -> tuple[dict[int, LabelClass]
     for value, ours in (after | before).items():
         old, new, their = before.get(value), after.get(value), named.get(class_key(ours.name))
         if their is None and old and value in theirs and class_key(theirs[value].name) not in our_names:
-            their = theirs[value]  # They have renamed it.
+            first_names = {old.first_name, theirs[value].first_name} - {None}
+            their = theirs[value] if len(first_names) < 2 else None  # They have renamed it.
         if their is None:
             values[value] = place = next(free, value) if value in theirs else value
             spare.setdefault(place, replace(new or ours, value=place))

@@ -3,20 +3,22 @@
 import json
 import sqlite3
 import struct
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import astuple
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
 
-from patchwright.arrays import Ints, Shapes
-from patchwright.geometry import reproject
+from patchwright.arrays import MAX_CLASS_VALUE, Ints, Shapes
+from patchwright.geometry import crs_name, reproject
 from patchwright.labels.change_log import ChangeLog
-from patchwright.labels.database import WAIT_S, connect, write_ahead
+from patchwright.labels.database import WAIT_S, connect, require_alone, write_ahead
 from patchwright.labels.plain_paths import plain_output
 from patchwright.labels.table import LabelClass
 
@@ -30,6 +32,8 @@ _LAYERS = {
     SPLITS_LAYER: ("split", object),
     VETOES: ("scene", object),
 }
+#: The fields of the classes that format 1 lacks.
+_ADDED = {"paint_order": "MEDIUMINT", "first_name": "TEXT"}
 #: Magic, version, flags (little-endian, with an xy envelope), CRS id, then min x, max x, min y, max y.
 _HEADER = struct.Struct("<2sBBi4d")
 #: How WKB begins a multipolygon of one part.
@@ -51,13 +55,15 @@ class Store:
 
     @property
     def is_current(self) -> bool:
-        return self.log.is_installed and "paint_order" in self._columns(CLASSES) and bool(self._columns(_FACTS))
+        return self.log.is_installed and {*_ADDED} <= {*self._columns(CLASSES)} and bool(self._columns(_FACTS))
 
     def upgrade(self) -> None:
         """Add what format 1 lacks, or what another program has dropped."""
         if not self.is_current:
-            if "paint_order" not in self._columns(CLASSES):
-                self._sql.execute("ALTER TABLE classes ADD COLUMN paint_order MEDIUMINT")
+            for name, kind in _ADDED.items():
+                if name not in self._columns(CLASSES):
+                    self._sql.execute(f"ALTER TABLE classes ADD COLUMN {name} {kind}")
+            self._sql.execute("UPDATE classes SET first_name = name WHERE first_name IS NULL")
             self._sql.execute(f"CREATE TABLE IF NOT EXISTS {_FACTS} (name TEXT PRIMARY KEY)")
             self.log.install()
 
@@ -82,7 +88,8 @@ class Store:
 
     def classes(self) -> tuple[LabelClass, ...]:
         order = "ifnull(paint_order, value)" if "paint_order" in self._columns(CLASSES) else "value"
-        rows = self._sql.execute(f"SELECT value, name, colour, {order} FROM classes ORDER BY value")
+        first = "first_name" if "first_name" in self._columns(CLASSES) else "NULL"
+        rows = self._sql.execute(f"SELECT value, name, colour, {order}, {first} FROM classes ORDER BY value")
         return tuple(LabelClass(*row) for row in rows)
 
     def set_classes(self, classes: Sequence[LabelClass]) -> None:
@@ -91,7 +98,7 @@ class Store:
             if one.value not in old:
                 self._sql.execute("INSERT INTO classes (value) VALUES (?)", [one.value])
             if old.pop(one.value, None) != one:
-                query = "UPDATE classes SET name = ?, colour = ?, paint_order = ? WHERE value = ?"
+                query = "UPDATE classes SET name = ?, colour = ?, paint_order = ?, first_name = ? WHERE value = ?"
                 self._sql.execute(query, [*astuple(one)[1:], one.value])
         self._sql.executemany("DELETE FROM classes WHERE value = ?", ([value] for value in old))
 
@@ -100,6 +107,12 @@ class Store:
         query = f"""SELECT ifnull((SELECT feature_count FROM gpkg_ogr_contents WHERE table_name = ?),
                                   (SELECT count(*) FROM {layer}))"""
         return int(self._sql.execute(query, [layer]).fetchone()[0])
+
+    def stray_label(self) -> int | None:
+        """The id of a label whose class is not among the classes."""
+        query = f"""SELECT fid FROM {LABELS} WHERE geom IS NOT NULL
+                    AND ifnull(class, 0) NOT IN (SELECT value FROM classes WHERE value BETWEEN 1 AND ?) LIMIT 1"""
+        return next((int(fid) for (fid,) in self._sql.execute(query, [MAX_CLASS_VALUE])), None)
 
     def next_id(self, layer: str) -> int:
         query = f"""SELECT max(ifnull((SELECT max(fid) FROM {layer}), 0),
@@ -168,6 +181,30 @@ class Store:
             dict(zip("wsen", shapely.total_bounds(shapes).tolist(), strict=True), layer=layer),
         )
 
+    def reproject(self, crs: str, model: "Store") -> None:
+        """Move all layers to a CRS, which another store has. All else in the file stays."""
+        old, (srs, organisation, code, definition) = self.crs(), model._srs()
+        known = dict(self._sql.execute("SELECT srs_id, definition FROM gpkg_spatial_ref_sys").fetchall())
+        if organisation.upper() != "EPSG":
+            srs = code = max(100_000, max(known) + 1)
+        if srs not in known:
+            row = {"srs_name": crs_name(crs), "srs_id": srs, "organization": organisation, "definition": definition}
+            row |= {"organization_coordsys_id": code, "definition_12_063": "undefined"}
+            names = [name for name in self._columns("gpkg_spatial_ref_sys") if name in row]
+            query = f"INSERT INTO gpkg_spatial_ref_sys ({', '.join(names)}) VALUES (:{', :'.join(names)})"
+            self._sql.execute(query, row)
+        self.log.install()  # So that whoever catches up reads everything again.
+        for layer in _LAYERS:  # The labels come first, and their CRS is the one that `add` writes.
+            ids, attributes, shapes = self.read(layer)
+            own = self.own_fields(layer, ids := ids[kept := ~shapely.is_empty(shapes)])
+            self.remove(layer, ids.tolist())
+            self._sql.execute("UPDATE gpkg_geometry_columns SET srs_id = ? WHERE table_name = ?", (srs, layer))
+            query = """UPDATE gpkg_contents SET srs_id = ?, min_x = NULL, min_y = NULL, max_x = NULL, max_y = NULL
+                       WHERE table_name = ?"""
+            self._sql.execute(query, (srs, layer))
+            self.add(layer, list(compress(attributes, kept)), reproject(shapes[kept], old, crs), ids)
+            self.set_own_fields(layer, own)
+
     def remove(self, layer: str, ids: Sequence[int] | None = None) -> None:
         """Remove these rows, or all."""
         if ids is None:
@@ -199,7 +236,7 @@ def transaction(path: Path, *, write: bool = False, wait_s: float = WAIT_S) -> I
             connection.create_function(name, 1, partial(_envelope, index), deterministic=True)
         store = Store(connection)
         store.crs()  # A file that is no store is refused before anything is written to it.
-        with write_ahead(connection) if write else nullcontext():
+        with write_ahead(connection, path) if write else nullcontext():
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             if write:
                 store.upgrade()
@@ -210,7 +247,7 @@ def transaction(path: Path, *, write: bool = False, wait_s: float = WAIT_S) -> I
 
 
 def create_store(path: Path, crs: str) -> None:
-    """Lay out a store in this CRS. One that is already there is carried over, reprojected."""
+    """Lay out an empty store in this CRS."""
     from pyogrio.raw import write  # Loads a second GDAL, which opening a project does not need.
 
     with plain_output(path) as new:
@@ -229,10 +266,14 @@ def create_store(path: Path, crs: str) -> None:
             )
         columns = [np.empty(0, np.int32), np.empty(0, object), np.empty(0, object)]
         write(str(new), None, columns, ["value", "name", "colour"], layer=CLASSES, driver="GPKG")
-        with transaction(new, write=True) as target:
-            if path.exists():
-                with transaction(path) as source:
-                    target.set_classes(source.classes())
-                    for layer in _LAYERS:
-                        ids, attributes, shapes = source.read(layer)
-                        target.add(layer, attributes, reproject(shapes, source.crs(), crs), ids)
+        with transaction(new, write=True):  # Adds what GDAL does not.
+            pass
+
+
+def reproject_store(path: Path, crs: str) -> None:
+    """In one transaction. GDAL says how the CRS is written."""
+    require_alone(path)
+    with tempfile.TemporaryDirectory() as folder:
+        create_store(Path(folder, STORE_FILE), crs)
+        with transaction(Path(folder, STORE_FILE)) as model, transaction(path, write=True) as store:
+            store.reproject(crs, model)

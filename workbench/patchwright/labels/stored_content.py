@@ -15,6 +15,7 @@ from patchwright.labels.content import SOURCES, Content, Edit, Swap
 from patchwright.labels.layered import Layered
 from patchwright.labels.store import COMPLETE, LABELS, Store, transaction
 from patchwright.labels.table import PALETTE, LabelClass, LabelTable
+from patchwright.wording import listed
 
 #: By layer and id, what removed rows held in the user's own fields, so that undoing brings it back.
 OwnFields = dict[tuple[str, int], dict[str, Any]]
@@ -32,18 +33,22 @@ def _classes(store: Store) -> tuple[LabelClass, ...]:
     return tuple(classes.values())
 
 
-def _table(store: Store, path: Path, layer: str, only: Ints | None = None, *, pausing: bool = False) -> LabelTable:
-    ids, values, shapes = store.read(layer, only, pausing=pausing)
-    known = {one.value for one in _classes(store)}
-    if layer == COMPLETE:
-        values = [SOURCES.index(source) if source in SOURCES else 0 for source in values]
-    elif not known.issuperset(values):
-        stray = next(fid for fid, value in zip(ids, values, strict=True) if value not in known)
+def require_known_classes(store: Store, path: Path) -> None:
+    if (stray := store.stray_label()) is not None:
+        known = listed(f"{one.value} for {one.name}" for one in _classes(store))
         raise PatchwrightError(
             path,
             f"the label with fid {stray} has a class that is not in the table 'classes'",
-            f"In a GIS, set its field 'class' to one of {sorted(known)}.",
+            f"In a GIS, set its field 'class': {known}." if known else "Fill that table in a GIS, or restore a backup.",
         )
+
+
+def _table(store: Store, path: Path, layer: str, only: Ints | None = None, *, pausing: bool = False) -> LabelTable:
+    ids, values, shapes = store.read(layer, only, pausing=pausing)
+    if layer == COMPLETE:
+        values = [SOURCES.index(source) if source in SOURCES else 0 for source in values]
+    elif not {one.value for one in _classes(store)}.issuperset(values):
+        require_known_classes(store, path)
     return LabelTable(ids, np.array(values, np.int64), shapes)[~shapely.is_empty(shapes)]
 
 
@@ -73,7 +78,7 @@ def catch_up(store: Store, path: Path, known: Content, mark: Mark) -> tuple[Cont
         edit = Edit("", known.classes, classes, labels, areas)
     now = known.applied(edit)
     if np.delete(now.labels.counts, [one.value for one in classes]).any():
-        _table(store, path, LABELS)  # Names a label whose class is gone.
+        require_known_classes(store, path)
     fresh = [
         layer if layer.next_id >= (least := store.next_id(name)) else replace(layer, next_id=least)
         for layer, name in ((now.labels, LABELS), (now.areas, COMPLETE))

@@ -25,6 +25,8 @@ class LabelClass:
     colour: str
     #: Where classes overlap, the greater is painted on top. It equals the value until classes are reordered.
     order: int
+    #: Tells a class that was renamed from another one that has taken over its value. None if a GIS has added it.
+    first_name: str | None = field(default=None, compare=False)
 
 
 class Index(Protocol):

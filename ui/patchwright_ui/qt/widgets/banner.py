@@ -13,17 +13,19 @@ _MOST_LINES = 5
 
 
 class Banner(QFrame):
-    def __init__(self, role: str = "banner") -> None:
+    def __init__(self, role: str = "banner", *, lasting: bool = False) -> None:
+        """A lasting one cannot be dismissed."""
         super().__init__()
         self.setProperty("role", role)
         self.message = label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._act: Callable[[], object] = self.hide
         self.remedy = button("", lambda: self._act())
-        close = QToolButton()
+        close = QToolButton(self)
         close.setIcon(icon("close"))
         close.setToolTip("Dismiss")
         close.clicked.connect(self.hide)
+        close.setVisible(not lasting)
         layout = row(self.message, self.remedy, close, margin=6)
         layout.setStretch(0, 1)
         self.setLayout(layout)

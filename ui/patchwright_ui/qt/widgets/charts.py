@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from patchwright.progress import Epoch, Event, Started
-from patchwright_services.measures import CLASS_IOU, IOU, Line, measure
+from patchwright_services.measures import CLASS_IOU, IOU, RATE, Line, measure
 from patchwright_ui.qt.theme import COLOURS, SPLIT_COLOURS
 from patchwright_ui.qt.widgets.basics import column, label
 from patchwright_ui.qt.widgets.pictures import colour_key
@@ -59,7 +59,7 @@ class Charts(QWidget):
         self.lines = {}
         for plot, name in zip(self.plots, self.measures, strict=True):
             plot.clear()
-            plot.setTitle(f"<b>{name}</b> by step", color=COLOURS["text"], size="9pt")
+            plot.setTitle(f"<b>{name}</b>", color=COLOURS["text"], size="9pt")
             drawn = self.lines[name] = measure(events, name)
             for line in drawn:
                 key[line.name, colour := line.colour or SPLIT_COLOURS[line.validated]] = None
@@ -72,6 +72,7 @@ class Charts(QWidget):
                 drawn += lines
             for epoch in best if name == IOU else ():
                 plot.plot([epoch.step], [epoch.iou], symbol="star", symbolSize=15, symbolBrush="w", symbolPen=None)
+            plot.getAxis("left").setWidth(52 if name == RATE else 36)
             top = max((value for line in drawn for _, value in line.points), default=0) or 1
             plot.setRange(xRange=(0, steps), yRange=(0, 1 if name in (IOU, CLASS_IOU) else top), padding=0.03)
         self.key.setText(colour_key(list(key)[:16]) + " &nbsp; ★ best" * bool(best and IOU in self.measures))
