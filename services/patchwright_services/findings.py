@@ -8,7 +8,7 @@ from patchwright.labels.shaping import mean_width
 
 #: By kind.
 TITLES = ("Invalid ring", "Duplicate", "Sliver", "Overlap", "Off the imagery")
-FIXES = ("Repair", "Delete this copy", "Delete", "Trim this one", "Delete")
+FIXES = ("Repair", "Delete copy", "Delete", "Trim", "Delete")
 
 
 def describe_finding(content: Content, findings: Findings, row: int) -> str:

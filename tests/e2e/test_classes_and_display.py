@@ -167,3 +167,16 @@ def test_f1_lists_the_keys_and_ctrl_s_is_harmless(ui, project):
     ui.press(Key.Key_F1)
     text = " ".join(ui.find(KeysDialog).text.toPlainText().split())
     assert all(line in text for line in ("Rectangle R", "Hide labels H", "Undo Ctrl+Z", "Draw freehand Shift+drag"))
+
+
+def test_every_panel_fits_a_small_screen_from_an_empty_project_on(ui, tmp_path):
+    ui.window.resize(1366, 700)
+    ui.open(pw.Project.create(tmp_path / "empty").folder)
+    ui.click(ui.space.classes.add)
+    ui.type(ui.find(ClassNameDialog).name, "roof")
+    ui.click(ui.space.classes.buttons["Merge into another class"])
+    assert "needs another class" in ui.told
+    for number in range(ui.space.steps.count()):
+        ui.tab(ui.space.steps.tabText(number))
+        scroller = ui.space.steps.currentWidget()
+        assert scroller.widget().width() <= scroller.viewport().width(), ui.space.steps.tabText(number)

@@ -345,3 +345,26 @@ def test_without_weights_the_outline_tool_says_how_to_get_them(ui, saved, tmp_pa
     assert "huggingface.co" in ui.until(lambda: ui.told)
     ui.trace(Key.Key_P, *TRIANGLE)
     assert len(saved()) == 4
+
+
+def test_a_new_shape_lets_go_of_a_pasted_one_and_survives_its_own_key(ui, saved):
+    ui.press(Key.Key_M)
+    ui.click_map(70, 70)
+    for key, held in ((Key.Key_C, CTRL), (Key.Key_P, PLAIN), (Key.Key_V, CTRL)):
+        ui.press(key, held)
+    ui.click_map(220, 220)
+    for key in (Key.Key_2, Key.Key_Backspace, Key.Key_Backspace):
+        ui.press(key)
+    ui.click_map(220, 220)
+    ui.trace(Key.Key_P, (260, 220), (260, 260))
+    assert saved()["class"].tolist() == [1, 1, 2, 1, 2]
+
+
+def test_undo_goes_to_the_scene_that_it_changes(ui, project, tmp_path):
+    ui.drop(write_scene(tmp_path / "east.tif", noise(100), transform=GRID @ Affine.translation(2000, 0)))
+    ui.settle()
+    ui.trace(Key.Key_P, (220, 220), (260, 220), (260, 260))
+    ui.press(Key.Key_BracketRight)
+    assert ui.session.scene.name == "east"
+    ui.press(Key.Key_Z, CTRL)
+    assert ui.session.scene.name == "scene" and len(ui.session.project.labels) == 3

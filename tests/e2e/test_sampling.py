@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint
 import patchwright as pw
 from driver import RIGHT, Key
 from makers import make_project, replan, squares, to_world, windows, write_labels
-from patchwright.learning.runs import begin_run
+from patchwright.learning.snapshot import begin_run
 from patchwright_ui.qt.dialogs.split import RemakeSplitDialog
 
 

@@ -87,6 +87,9 @@ class Commands(QObject):
             self._session.noted.emit(f"Nothing to {'undo' if back else 'redo'}")
         else:
             size = edit.labels.size + edit.areas.size
+            tables = [table for swap in (edit.labels, edit.areas) for table in (swap.added, swap.removed) if table]
+            if tables and self._session.scene:  # Or the change would go unseen.
+                self._session.show_nearest(tables[0].bounds)
             many = f" ({counted(size, 'shape')})" if size > 1 else ""
             self._session.noted.emit(f"{'Undid' if back else 'Redid'} {edit.name}{many}")
 
@@ -128,3 +131,5 @@ class Commands(QObject):
         if self._session.scene:
             data = QApplication.clipboard().mimeData()
             operations.paste(self._desk, bytes(data.data(_SHAPES).data()) if data else b"", place)
+            if (pasted := self._desk.selected) and not self._session.show_nearest(pasted.bounds):
+                self._session.told.emit("The pasted shapes lie off all imagery. Undo takes them back.")

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QToolBar, QWidget
 
 from patchwright.labels.classes import DEFAULT_CLASS
+from patchwright_services import operations
 from patchwright_ui.qt.canvas.drawing import COMPLETE
 from patchwright_ui.qt.commands import Commands
 from patchwright_ui.qt.session import Session
@@ -62,7 +63,7 @@ class MapArea(QWidget):
         self._tools: list[Tool] = []
         self._add_tools()
         self.target = QComboBox(maxVisibleItems=20)
-        self.target.setToolTip("The class of the next shape (1 to 9), or complete areas (C)")
+        self.target.setToolTip("The class of the selection or the next shape (1 to 9), or complete areas (C)")
         self.target.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.target.setFixedWidth(160)
         self.target.activated.connect(self._target_picked)
@@ -127,7 +128,9 @@ class MapArea(QWidget):
         return bar
 
     def _use(self, tool: Tool) -> None:
-        self.view.use(tool)
+        if tool is not self.view.tool:
+            self.view.use(tool)
+        self.view.fade_overlays(isinstance(tool, EditingTool))
         self.view.setFocus()
         self.banner.tell("")
         for other in self._tools:
@@ -160,7 +163,10 @@ class MapArea(QWidget):
         self._show_hint()
 
     def _target_picked(self, index: int) -> None:
-        self._desk.draw_as(self.target.itemData(index), "areas" if index == self.target.count() - 1 else "labels")
+        desk = self._desk
+        desk.draw_as(self.target.itemData(index), "areas" if index == self.target.count() - 1 else "labels")
+        if chosen := desk.layer == "labels" and desk.current:
+            self._session.attempt(lambda: operations.choose_class(desk, chosen))
         if not isinstance(self.view.tool, EditingTool):
             self.tools[PolygonTool.title].trigger()
 

@@ -73,7 +73,7 @@ class Safekeeping(QObject):
 
     def _relink(self, place: Path) -> None:
         session = self._session
-        session.change(lambda project: project.relink_scenes(place, **session.reporting), session.told.emit)
+        session.change(lambda project: project.relink_scenes(place, **session.reporting))
 
     def ask_for_file(self) -> None:
         title = "One of the missing files; others beside it are found too"
@@ -97,7 +97,7 @@ class Safekeeping(QObject):
                 project.apply(restoring_edit(project.content, path))
                 return f"Restored {counted(len(project.content.labels), 'label')}. Undo takes that back."
 
-            self._session.change(apply, self._session.told.emit)
+            self._session.change(apply)
 
         note = "Labels, classes and complete areas go back to that state. You can undo this."
         RestoreDialog(self._parent, self._session.project.folder, note, restore).open()

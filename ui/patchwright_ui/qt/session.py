@@ -7,10 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import shapely
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from patchwright.arrays import Floats
 from patchwright.errors import Cancelled, Damaged, PatchwrightError
 from patchwright.files import PROJECT_FILE
+from patchwright.geometry import boxes
 from patchwright.imagery.scene import Scene, file_identity
 from patchwright.labels.content import Edit
 from patchwright.labels.ledger import News
@@ -233,7 +236,7 @@ class Session(QObject):
     # The project and its plan
 
     def change(self, edit: Callable[[Project], T], then: Callable[[T], None] = lambda _: None) -> None:
-        """Change the project in the background, and plan again. An `Account` of the change is told."""
+        """Change the project in the background, and plan again. An `Account` or a text about it is told."""
 
         def work() -> T | PatchwrightError:
             try:
@@ -247,7 +250,7 @@ class Session(QObject):
             self._adopt()
             self.saver.save()
             if not isinstance(outcome, PatchwrightError):
-                self._account = str(outcome) if isinstance(outcome, Account) else ""
+                self._account = str(outcome) if isinstance(outcome, Account | str) else ""
                 self.told.emit(self._account)
                 then(outcome)
             elif not isinstance(outcome, Cancelled):
@@ -324,6 +327,16 @@ class Session(QObject):
             self.scene = self.desk.scene = scene
             self.desk.select()
             self.scene_changed.emit()
+
+    def show_nearest(self, bounds: Floats) -> bool:
+        """Show a scene under one of (n, 4) boxes of the project's CRS, or the nearest; and say if it is under one."""
+        assert self.scene is not None
+        some, crs = boxes(bounds[:: len(bounds) // 200 + 1]), self.project.crs
+        if shapely.intersects(self.scene.footprint(crs), some).any():
+            return True
+        gaps = [shapely.distance(scene.footprint(crs), some).min() for scene in self.project.scenes]
+        self.show_scene(self.project.scenes[gaps.index(min(gaps))])
+        return not min(gaps)
 
     def select(self, patch: int | None) -> None:
         self.selected = patch

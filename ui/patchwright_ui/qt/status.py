@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from patchwright.geometry import WGS84, apply_points, crs_name, reproject_points
 from patchwright.progress import Progress
-from patchwright.wording import counted, length
+from patchwright.wording import counted, length, listed
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.widgets.basics import button, label
 
@@ -49,12 +49,16 @@ class Status(QStatusBar):
 
     def _show_saved(self) -> None:
         saver = self._session.saver
-        text = "Not saved" if saver.unsaved and saver.problem else "Saving…" if saver.unsaved else "Saved"
+        text = "Not saved" if saver.is_at_risk else "Saving…" if saver.unsaved else "Saved"
         self.saved.setText(f"✓ {text}" if text == "Saved" else text)
 
     def _show_selected(self) -> None:
-        count = len(self._session.desk.selected)
-        self._selected.setText(f"{counted(count, 'shape')} selected" if count else "")
+        desk = self._session.desk
+        rows = desk.selected
+        names = [one.name[:24] for one in desk.content.painted if desk.layer == "labels" and rows.count(one.value)]
+        self._selected.setText(
+            f"{counted(len(rows), 'shape')} selected: {listed(names, 2)}".strip(": ") if rows else ""
+        )
 
     def _progress(self, progress: Progress | None) -> None:
         for widget in (self._bar, self.cancel):

@@ -127,6 +127,10 @@ class MapView(pg.GraphicsView):
         self._labels_changed()
         self._redraw(still=True)
 
+    def fade_overlays(self, faded: bool) -> None:
+        """Patches and markers would bury the labels that are being edited."""
+        self._moving.setOpacity(0.45 if faded else 1)
+
     def _scene_changed(self) -> None:
         scene = self._session.scene
         self.imagery.show_scene(scene)

@@ -52,14 +52,14 @@ class RemoveClassDialog(FormDialog):
         content = session.desk.content
         self._labels = counted(int(content.labels.counts[one.value]), "label")
         self.fate = QComboBox(maxVisibleItems=20)
-        self.fate.addItem("Delete them too")
+        self.fate.addItem("Delete too")
         for other in content.painted:
-            if other != one:
-                self.fate.addItem(swatch(other.colour), f"Move them to {other.name}", other.name)
+            if other != one and other.value not in session.view.locked:
+                self.fate.addItem(swatch(other.colour), f"Move to {other.name}", other.name)
         self.form.addRow("Class", label(one.name))
         self.form.addRow(f"Its {self._labels}", self.fate)
         self.fate.currentIndexChanged.connect(self._explain)
-        self.fate.setCurrentIndex(min(int(merging), self.fate.count() - 1))
+        self.fate.setCurrentIndex(int(merging))
         self._explain()
 
         def remove() -> None:

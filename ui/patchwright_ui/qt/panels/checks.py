@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-import shapely
 from PySide6.QtWidgets import QComboBox
 
 from patchwright.checks import KINDS, Findings, check_labels, count_findings, fix_findings
@@ -96,10 +95,8 @@ class ChecksPanel(LazyWidget):
         if (rows := self._listed) is None or not index.isValid() or (shown := self._session.scene) is None:
             return
         session, bounds = self._session, rows.bounds[index.row()]
-        scenes = (shown, *session.project.scenes)
-        gaps = shapely.distance([scene.footprint(session.project.crs) for scene in scenes], shapely.box(*bounds))
-        scene = scenes[int(np.argmin(gaps))]
-        session.show_scene(scene)
+        session.show_nearest(bounds[None])
+        scene = session.scene or shown
         if np.isfinite(box := scene.bounds_to_pixels(bounds[None], session.project.crs)[0]).all():
             session.zoom_asked.emit(tuple(box.tolist()))
         session.desk.draw_as(None)

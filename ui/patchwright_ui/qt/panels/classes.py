@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem, QWidget
 
 from patchwright import edits
+from patchwright.errors import PatchwrightError
 from patchwright.labels.content import Edit
 from patchwright.labels.table import LabelClass
 from patchwright_ui.qt.dialogs.classes import ClassNameDialog, RemoveClassDialog
@@ -150,4 +151,7 @@ class ClassesPanel(QWidget):
 
     def _remove(self, one: LabelClass, *, merging: bool) -> None:
         self._desk.require_unlocked(one)
+        others = {other.value for other in self._desk.content.classes} - {one.value, *self._session.view.locked}
+        if merging and not others:
+            raise PatchwrightError("Merge", "needs another class that is not locked", "Add or unlock one first.")
         RemoveClassDialog(self, self._session, one, merging=merging).open()

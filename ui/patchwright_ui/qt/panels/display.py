@@ -23,6 +23,7 @@ class DisplayPanel(QWidget):
         parts: list[QWidget | None] = []
         for box, colour in zip(self.bands, ("Red", "Green", "Blue"), strict=True):
             box.setToolTip(f"The band shown as {colour.lower()}. The same band in all three gives grey.")
+            box.setFixedWidth(58)
             box.activated.connect(lambda: edit(channels=tuple(one.currentIndex() for one in self.bands)))
             parts += [label(colour[0], "muted", wrap=False), box]
         self.reset = button("", lambda: edit(channels=None), symbol="restore", tip="Back to the default bands")

@@ -48,6 +48,12 @@ class EditingTool(Tool):
             self.desk.select()
         self.refresh()
 
+    def admit(self) -> None:
+        if self.creates:
+            self.desk.select()  # A paste or the list of checks may have made one.
+            if self.desk.current:
+                self.desk.require_open(self.desk.current.name)
+
     def finish(self) -> None:
         """Enter, or a right click."""
 

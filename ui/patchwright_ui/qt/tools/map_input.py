@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QEnterEvent, QFocusEvent, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from patchwright_ui.qt.canvas.map_view import MapView
 from patchwright_ui.qt.canvas.pointer import Pointer
@@ -68,14 +68,24 @@ class InteractiveMap(MapView):
         if event.button() == _MIDDLE or (left and (self._space or not (self.tool and self.tool.drags))):
             self._panned_from = event.position().toPoint()
         if at and left and not self._space:
-            self._pressed, self._dragging = at, False
-            self._tell(lambda tool: tool.press(at))
+
+            def press(tool: Tool) -> None:
+                tool.admit()
+                self._pressed, self._dragging = at, False
+                tool.press(at)
+
+            self._tell(press)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() != _LEFT or self._space:
             self.mousePressEvent(event)
         elif at := self._point(event):
-            self._tell(lambda tool: tool.double_click(at))
+
+            def again(tool: Tool) -> None:
+                tool.admit()
+                tool.double_click(at)
+
+            self._tell(again)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         position = event.position().toPoint()
@@ -105,8 +115,9 @@ class InteractiveMap(MapView):
     def enterEvent(self, event: QEnterEvent) -> None:
         """Space, Enter and Delete are for the map under the pointer, unless the user is typing."""
         super().enterEvent(event)
-        typing = QApplication.focusWidget()
-        if self.tool and self.tool.drags and not (typing and typing.inputMethodQuery(Qt.InputMethodQuery.ImEnabled)):
+        focus = QApplication.focusWidget()
+        line = focus if isinstance(focus, QLineEdit) or focus is None else focus.findChild(QLineEdit)
+        if self.tool and self.tool.drags and not (line and line.isModified()):
             self.setFocus()
 
     def leaveEvent(self, event: QEvent) -> None:

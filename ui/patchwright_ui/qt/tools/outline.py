@@ -26,7 +26,7 @@ from patchwright_ui.qt.widgets.basics import button
 
 _READY = "Click an object or drag a box. Another click adds, Shift+click removes, and Enter accepts."
 _WORKING = "The model is looking at this view… You can click already."
-_FAILED = "The model is not available. A click tries again."
+_FAILED = "That has failed. A click tries again."
 _REST_MS = 250
 
 
@@ -165,6 +165,7 @@ class OutlineTool(EditingTool):
         """What is accepted is always what was shown."""
         if self._answered and self.preview.area:
             outline = self.preview
+            self.admit()
             self.abandon()
             self.desk.add([outline], "the outline")
 

@@ -40,6 +40,9 @@ class Tool(QObject):
     def deactivate(self) -> None:
         self.abandon()
 
+    def admit(self) -> None:
+        """Called before each `press`, which an error from this refuses."""
+
     def press(self, at: Pointer) -> None:
         """The left button went down. A `click` or a `drag` follows."""
 

@@ -81,6 +81,7 @@ class TraceTool(EditingTool):
     def finish(self) -> None:
         if len(self._vertices) >= (3 if self.closed else 2):
             xy = np.array(self._vertices)
+            self.admit()  # The class may have changed meanwhile. If it is refused, the vertices stay.
             self.abandon()
             self.use(xy)
 
