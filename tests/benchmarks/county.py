@@ -10,7 +10,7 @@ import patchwright as pw
 from makers import GRID, UTM, noise, write_scene
 
 
-def make_county(folder, count):
+def make_county(folder, count, *, labels=None):
     """Villages of about 100 rotated roofs of 12 to 40 px, one in 500 too large for a patch, on 5,000 px² each."""
     rng = np.random.default_rng(count)
     side = round(math.sqrt(count * 5000))
@@ -20,6 +20,7 @@ def make_county(folder, count):
     outline = np.array([(-1, -1), (1, -1), (1, 0), (0, 0), (0, 1), (-1, 1)]) * sizes
     turned = (outline[..., 0] + 1j * outline[..., 1]) * np.exp(1j * rng.uniform(0, 7, (count, 1)))
     xy = np.stack([turned.real, turned.imag], axis=-1) + centres[:, None]
+    xy = xy[:labels]
     gpd.GeoSeries(shapely.polygons(xy * (GRID.a, GRID.e) + (GRID.c, GRID.f)), crs=UTM).to_file(folder / "labels.gpkg")
 
     # A small image stretched by a VRT stands in for a scene too large to keep.

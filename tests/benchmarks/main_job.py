@@ -1,4 +1,4 @@
-"""Import, export, augmentation and training on real buildings, through each interface.
+"""Import, export and the start of training on real buildings, through each interface.
 
 python tests/benchmarks/main_job.py
 """
@@ -14,48 +14,8 @@ from harness import median_seconds, timed
 
 import patchwright as pw
 from makers import DATA, cli
-from patchwright.learning.data import PlanData
 
 SITES = DATA / "buildings-five-sites"
-STEPS, BATCH = 30, 8
-
-
-def plain_loop():
-    """Patches a second for the same U-Net in a plain float32 smp loop, on a batch that is already in memory."""
-    import segmentation_models_pytorch as smp
-    import torch
-
-    model = smp.Unet("tu-resnet18", encoder_weights=None, classes=1)
-    optimiser = torch.optim.Adam(model.parameters())
-    losses = smp.losses.DiceLoss("binary"), torch.nn.BCEWithLogitsLoss()
-    images, masks = torch.rand(BATCH, 3, 256, 256), torch.rand(BATCH, 1, 256, 256).round()
-
-    def step():
-        optimiser.zero_grad()
-        logits = model(images)
-        sum(loss(logits, masks) for loss in losses).backward()
-        optimiser.step()
-
-    step()
-    return BATCH / median_seconds(step, 7)
-
-
-def training(plan):
-    rates = []
-    for _ in range(3):
-        events = []
-        pw.train(plan, pw.TrainSpec(steps=STEPS, batch_size=BATCH), on_event=events.append)
-        rates.append((statistics.median(e.patches_per_s for e in events if e.kind == "step"), plain_loop()))
-    ours, plain = (statistics.median(column) for column in zip(*rates, strict=True))
-    print(f"training steps: {ours:.1f} patches/s, plain float32 smp {plain:.1f}, ratio {ours / plain:.2f}")
-
-
-def augmentation(plan):
-    with pw.PatchReader(plan) as reader:
-        feed = PlanData(reader).feed(pw.AugmentSpec(p_mosaic=1, p_paste=1, paste_classes=[1], colour_jitter=0))
-        cold = timed(lambda: [feed.load(index) for index in range(feed.count)])
-        warm = median_seconds(lambda: [feed[position].index for position in range(1000)])
-    print(f"first read {feed.count / cold:,.0f} patches/s; mosaic and paste from the cache {1000 / warm:,.0f} a second")
 
 
 def window(project, fresh):
@@ -122,9 +82,7 @@ def main(folder):
         by_command = median_seconds(lambda name=name, arguments=arguments: command(name, *arguments()))
         print(f"{name}: Python {median_seconds(from_python):.2f} s, command line {by_command:.2f} s")
     print(f"the plan has {len(plan):,} patches")
-    augmentation(plan)
     window(project, fresh)
-    training(plan)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import segmentation_models_pytorch as smp
 import shapely
 import torch
 
@@ -232,3 +233,15 @@ def test_sixteen_bit_imagery_reaches_the_model_whole():
     values = np.array([0, 32767, 32768, 65535], np.uint16).reshape(2, 2, 1)
     ((images, _),) = batches([[lambda: Sample(values, np.zeros((2, 2), np.uint8))]], torch.device("cpu"))
     assert not images.is_floating_point() and images.flatten().tolist() == [0, 32767, 32768, 65535]
+
+
+@pytest.mark.parametrize("size", [(64, 96), (50, 70)])
+def test_the_quick_decoder_is_smps_own(size):
+    ours = Segmenter(model_card(), pretrained=False).network.double()
+    plain = smp.Unet("tu-resnet18", encoder_weights=None, classes=2).double()
+    plain.load_state_dict(ours.state_dict())
+    images, found = torch.randn(2, 3, *size, dtype=torch.float64), []
+    for network in (ours, plain):
+        logits = network(images)
+        found.append((logits, torch.autograd.grad(logits.square().sum(), list(network.parameters()))))
+    torch.testing.assert_close(*found)

@@ -14,6 +14,7 @@ from patchwright.errors import PatchwrightError
 from patchwright.learning.batches import Group, batches
 from patchwright.learning.device import Hardware
 from patchwright.learning.losses import Objective
+from patchwright.learning.memory import reusing_memory
 from patchwright.learning.model import Segmenter, Validation
 from patchwright.learning.schedule import Schedule
 from patchwright.learning.spec import TrainSpec
@@ -115,7 +116,7 @@ class Trainer:
             [partial(self._feed.sample, step * size + n) for n in self.team.share(range(size))]
             for step in range(standing.step, schedule.steps)
         )
-        with closing(batches(groups, self.hardware.device, sharers=self.team.local_size)) as stream:
+        with reusing_memory(), closing(batches(groups, self.hardware.device, sharers=self.team.local_size)) as stream:
             while True:
                 if standing.validated < standing.step and schedule.ends_epoch(standing.step):
                     self._validate(validation, watcher)
@@ -173,7 +174,7 @@ class Trainer:
         self._report()
         standing = self.standing
         # Each member's batch normalisation has seen only its own patches.
-        averages = [buffer for buffer in self.model.network.buffers() if buffer.is_floating_point()]
+        averages = [buffer for name, buffer in self.model.named_buffers() if ".running_" in name]
         self.team.add_up(averages, scale=1 / self.team.size)
         if result := self.evaluate(tiles, watcher):
             loss, scores = result

@@ -1,11 +1,17 @@
 """How much memory there is, how much is in use, and how many patches fit."""
 
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import psutil
 import torch
 
 from patchwright.learning.device import Hardware
 from patchwright.learning.model import Segmenter
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
 _TRIAL_PX = 128
 #: Peak memory over what the forward pass saves: the loss, gradients of activations, and the allocator's slack.
 _OVERHEAD = 1.7
@@ -30,6 +36,23 @@ def used_bytes(device: torch.device) -> tuple[int, int]:
 def release(device: torch.device) -> None:
     if device.type != "cpu":
         getattr(torch, device.type).empty_cache()
+
+
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """Have glibc keep what is freed. It would hand each large activation back, and fault it in anew at every step."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_MAX, 0)
+    libc.mallopt(_M_TRIM_THRESHOLD, -1)
+    try:
+        yield
+    finally:  # To where glibc's own adjustments end up, since it makes none from now on.
+        for setting, value in ((_M_MMAP_MAX, 65536), (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 64 << 20)):
+            libc.mallopt(setting, value)
+        libc.malloc_trim(0)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

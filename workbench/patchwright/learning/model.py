@@ -10,10 +10,11 @@ import timm
 import torch
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import save_file
 
 from patchwright.errors import NoPretrainedWeights, PatchwrightError
 from patchwright.files import replacing
+from patchwright.learning.folding import fold_upsampling
 from patchwright.learning.hub import fetched
 from patchwright.learning.spec import ENCODERS, Architecture
 from patchwright.metrics import Scores
@@ -70,6 +71,7 @@ class Segmenter(torch.nn.Module):
         self.register_buffer("mean", torch.tensor(card.band_mean), persistent=False)
         self.register_buffer("std", torch.tensor(card.band_std), persistent=False)
         self.network = _network(card, pretrained=pretrained).to(memory_format=torch.channels_last)
+        fold_upsampling(self.network)
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         scaled = ((images.float() - self.mean) / self.std).permute(0, 3, 1, 2)
@@ -123,7 +125,13 @@ def _pretrained_file(name: str) -> dict[str, str]:
 def write_tensors(path: Path, tensors: dict[str, torch.Tensor], card: ModelCard, entries: dict[str, str]) -> None:
     """The tensors are contiguous and on the CPU."""
     with replacing(path) as partial:
-        partial.write_bytes(save(tensors, {"patchwright": card.model_dump_json(), **entries}))
+        partial.touch()
+        mode = partial.stat().st_mode  # safetensors would let nobody else read the file.
+        try:
+            save_file(tensors, partial, {"patchwright": card.model_dump_json(), **entries})
+        except SafetensorError as error:
+            raise OSError(gist(error)) from error
+        partial.chmod(mode)
 
 
 @contextmanager

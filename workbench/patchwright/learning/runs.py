@@ -128,7 +128,7 @@ class Run:
                     stack.enter_context(FileLock(self.folder / ".lock", timeout=0))
                 except Timeout:
                     raise PatchwrightError(self.folder, "is being trained already", "Stop that first.") from None
-                for left in self.folder.glob(".partial-*"):
+                for left in (*self.folder.glob(".partial-*"), *self.folder.glob(".tmp*")):  # Ours, and safetensors'.
                     left.unlink()
             yield
 
