@@ -5,6 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from pydantic import TypeAdapter
 
@@ -75,7 +76,8 @@ class Keeper:
 
         def write() -> None:
             # The last update comes after the last loss, and must not take the place of sound weights.
-            if not all(copy.sum().isfinite() for name, copy in copies.items() if name not in more):
+            # With torch, this thread would start a second OpenMP team, after which every step takes a third longer.
+            if not all(np.isfinite(copy.numpy()).all() for name, copy in copies.items() if name not in more):
                 raise diverged(step)
             write_tensors(path, copies, model.card.model_copy(update={"validation": validation}), entries)
 
