@@ -1,4 +1,4 @@
-"""Held-out IoU on the real buildings, averaged down four times. About half an hour on two cores.
+"""Held-out IoU on the real buildings, averaged down four times. About a quarter of an hour on two cores.
 
 python tests/benchmarks/accuracy.py
 """
@@ -8,22 +8,13 @@ from pathlib import Path
 
 import harness  # noqa: F401
 
-import rasterio
-from affine import Affine
-from rasterio.enums import Resampling
+from real import buildings
 
 import patchwright as pw
-from makers import DATA, write_scene
-
-SITES = DATA / "buildings-five-sites"
 
 
 def main(folder):
-    for path in sorted(SITES.glob("images/*.tif")):
-        with rasterio.open(path) as file:
-            pixels = file.read(out_shape=(file.height // 4, file.width // 4), resampling=Resampling.average)
-            write_scene(folder / "images" / path.name, pixels, transform=file.transform @ Affine.scale(4), crs=file.crs)
-    project = pw.Project.create(folder / "project", images=folder / "images", labels=SITES / "labels")
+    project = buildings(folder)
     for seed, doubt in ((0, True), (1, True), (2, True), (0, False)):
         plan = pw.plan_patches(project, pw.SamplingSpec(patch_size_px=128, seed=seed))
         result = pw.train(plan, pw.TrainSpec(steps=1000, batch_size=16, doubt=doubt))

@@ -140,8 +140,9 @@ def test_a_pickle_is_no_model(tmp_path):
 
 def test_only_small_classes_are_pasted_by_default(tmp_path):
     shapes = [shapely.box(10, 10, 40, 40), shapely.box(100, 100, 140, 120)]
+    shapes += [shapely.box(200, 0, 500, 300), *(shapely.box(x, 400, x + 8, 408) for x in (0, 20, 40))]
     assert default_paste_classes(
-        pw.plan_patches(make_project(tmp_path, shapes, classes=["a", "b"], patch_size_px=64))
+        pw.plan_patches(make_project(tmp_path, shapes, classes=[*"abcccc"], patch_size_px=64, split="100/0/0"))
     ) == (1,)
 
 

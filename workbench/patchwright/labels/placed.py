@@ -1,5 +1,6 @@
 """Labels on one scene's pixel grid, and the masks that they give."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,10 +14,13 @@ from patchwright.arrays import BACKGROUND, UNVERIFIED, Bools, Floats, Ints, Mask
 from patchwright.geometry import apply, apply_bounds, boxes, burn, parts_of, reproject, same_crs
 from patchwright.imagery.scene import Scene
 from patchwright.labels.content import Content
+from patchwright.labels.pruning import Pruner
 from patchwright.labels.table import Index
 
 #: Labels this far off a scene still keep background patches away: the largest patch's buffer reaches 425 px.
 _MARGIN_PX = 430
+#: Of a label that is burnt whole.
+_MOST_VERTICES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +105,25 @@ class PlacedLabels:
         near = self.near(np.array([window.bounds]))[1]
         if len(near):
             near = near[np.argsort(self.ranks[self.values[near]], kind="stable")]
-            shapes = zip(self.world[near], self.values[near].tolist(), strict=True)
-            rasterize(shapes, out=mask, transform=self.scene.transform @ Affine.translation(col, row))
+            box = apply_bounds(self.scene.transform, np.add([window.bounds], [-2, -2, 2, 2]))[0]
+            if shapes := list(self._to_burn(near, box)):
+                rasterize(shapes, out=mask, transform=self.scene.transform @ Affine.translation(col, row))
         return mask
+
+    @cached_property
+    def _pruners(self) -> dict[int, Pruner]:
+        return {}
+
+    def _to_burn(self, indices: Ints, box: Floats) -> Iterator[tuple[Any, int]]:
+        """Shapes that equal these labels within a box of the scene's CRS, with their values."""
+        columns = indices, self.values[indices], shapely.get_num_coordinates(self.world[indices]) > _MOST_VERTICES
+        for index, value, is_large in zip(*(column.tolist() for column in columns), strict=True):
+            if not is_large:
+                yield self.world[index], value
+                continue
+            if index not in self._pruners:
+                self._pruners[index] = Pruner(self.world[index])
+            yield from ((part, value) for part in self._pruners[index].within(box))
 
 
 @dataclass(frozen=True, eq=False)

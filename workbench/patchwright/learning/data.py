@@ -47,12 +47,19 @@ def patch_input(reader: PatchReader, row: int) -> Sample:
 
 
 def default_paste_classes(plan: PatchPlan) -> tuple[int, ...]:
-    """The classes whose median training object fits in half a patch, which is the size of a donor."""
-    pieces = plan.layout.pieces
-    rows = np.flatnonzero((plan.layout.ground_split[pieces.ground] == TRAIN) & pieces.visible)
-    lengths = (pieces.box[rows, 2:] - pieces.box[rows, :2]).max(axis=1)
-    half = plan.spec.patch_size_px / 2
-    return tuple(value for value, some in members(pieces.value[rows]) if np.median(lengths[some]) <= half)
+    """The classes whose median training object fits in half a patch, which is the size of a donor.
+
+    Not among them is land cover, whose slivers are many but whose area lies in expanses of several patches.
+    """
+    pieces, size = plan.layout.pieces, plan.spec.patch_size_px
+    training = plan.layout.ground_split[pieces.ground] == TRAIN
+    rows = np.flatnonzero(training & pieces.visible & (pieces.area_px >= plan.spec.min_object_px))
+    lengths, areas = (pieces.box[rows, 2:] - pieces.box[rows, :2]).max(axis=1), pieces.area_px[rows]
+    return tuple(
+        value
+        for value, some in members(pieces.value[rows])
+        if np.median(lengths[some]) <= size / 2 and np.average(lengths[some] > 3 * size, weights=areas[some]) < 0.5
+    )
 
 
 class PlanData:

@@ -17,8 +17,8 @@ from patchwright.patches import PatchReader
 from patchwright.progress import Glimpsed, OnEvent
 from patchwright.sampling.spec import VAL
 
-#: Predictions are renewed this many seconds apart, or more rarely if they would take over a hundredth of the time.
-_GLIMPSE_EVERY_S, _GLIMPSE_SHARE = 5.0, 0.01
+#: Predictions take this share of the time, as far as that renews them within these many seconds.
+_GLIMPSE_SHARE, _GLIMPSE_EVERY_S = 0.01, (5.0, 30.0)
 
 
 class Recorder:
@@ -40,7 +40,7 @@ class Recorder:
         self.keeper.tick()
         if now > self._glimpse_at and self._trainer.standing.step:
             self.glimpse(self._trainer.standing.step)
-            self._glimpse_at = now + max(_GLIMPSE_EVERY_S, (time.monotonic() - now) / _GLIMPSE_SHARE)
+            self._glimpse_at = now + np.clip((time.monotonic() - now) / _GLIMPSE_SHARE, *_GLIMPSE_EVERY_S)
 
     def improved(self, validation: Validation | None) -> None:
         self.keeper.model(self._run.best_model, validation)

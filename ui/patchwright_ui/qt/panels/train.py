@@ -103,7 +103,7 @@ class TrainPanel(QWidget):
             values = {"step": step.step, "speed": f"{step.patches_per_s:,.{step.patches_per_s < 100:d}f}"}
             values["loss"] = f"{step.loss:.3f}"
             if step.learning_rate is not None and (memory := step.gpu_memory_bytes or step.memory_bytes):
-                values |= {"rate": f"{step.learning_rate:.1e}", "memory": gigabytes(memory)}
+                values |= {"rate": f"{step.learning_rate:.1e}".replace("e-0", "e-"), "memory": gigabytes(memory)}
         if best := next((event for event in reversed(events) if isinstance(event, Epoch) and event.best), None):
             values["best"] = ratio(best.iou)
         self.figures.display(values)
