@@ -84,7 +84,7 @@ def _stages(item: Augmented, show: Callable[[Sample, str], Picture]) -> list[Pic
     components = cv2.cvtColor(cv2.cvtColor(hues, cv2.COLOR_HSV2RGB), cv2.COLOR_RGB2RGBA)
     chosen = coloured(pasting.chosen.view(np.uint8), {1: "#ffffff"})
     donor = show(pasting.donor, "C, D: donor and its label")
-    return [base, donor, Picture(components, chosen, "E, F: components, and those chosen"), result]
+    return [base, donor, Picture(components, chosen, "E, F: components, chosen"), result]
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,7 @@ def describe_training(result: Trained) -> list[str]:
         return [*lines, f"{why}, so the last weights are kept and there is no score."]
     for title, scores in (("Validation", metrics.val), ("Test", metrics.test)):
         if scores is not None:
-            classes = scores.classes[1:]
-            each = ", ".join(f"{one.name} {ratio(one.iou)}" for one in classes) if len(classes) > 1 else ""
-            lines.append(f"{title} IoU {ratio(scores.iou)}, F1 {ratio(scores.f1)}{each and f' (IoU: {each})'}.")
+            lines.append(f"{title} IoU {ratio(scores.iou)}, F1 {ratio(scores.f1)}.")
     if not metrics.whole_ground:
         lines.append("That score is from a sample of the validation ground.")
     if not metrics.labels_complete:

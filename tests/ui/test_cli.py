@@ -107,3 +107,14 @@ def test_the_split_can_be_remade(site):
     pw.assign_split(plan, site.scenes[0].footprint(site.crs), "train")
     assert cli_json("plan", site.folder)["by_split"]["val"] == 0
     assert cli_json("plan", site.folder, "--remake-split")["by_split"] == plan.by_split
+
+
+def test_runs_are_listed_renamed_and_reported(site, tmp_path):
+    assert "no run yet" in cli("runs", site.folder).stdout
+    result = pw.train(pw.plan_patches(site), pw.TrainSpec(steps=2, batch_size=2, pretrained=False))
+    report = cli("runs", site.folder, result.run.name, "--rename", "First  try", "--curves", tmp_path / "c.csv").stdout
+    assert "First try" in report and "as background" in report and "--no-pretrained --steps 2" in report
+    assert (tmp_path / "c.csv").read_text().splitlines()[-1].startswith("2,")
+    (run,) = cli_json("runs", site.folder, "First try")["runs"]
+    assert run["result"]["metrics"]["test"]["iou"] == result.metrics.test.iou
+    assert "project's runs (First try)" in cli("train", site.folder, "--resume", "second").stderr

@@ -16,6 +16,7 @@ class ReportPanel(QWidget):
         self.ground.activated.connect(self._fill)
         self.model = Rows((), self)
         self.table = table_view(self.model, ())
+        self.table.horizontalHeader().setMinimumSectionSize(64)
         self.table.setToolTip("The columns that begin with 'as' count each class's pixels by what was predicted.")
         top = row(self.summary, self.ground, spacing=12)
         top.setStretch(0, 1)

@@ -106,6 +106,8 @@ class TrainPanel(QWidget):
                 values |= {"rate": f"{step.learning_rate:.1e}".replace("e-0", "e-"), "memory": gigabytes(memory)}
         if best := next((event for event in reversed(events) if isinstance(event, Epoch) and event.best), None):
             values["best"] = ratio(best.iou)
+        if events and isinstance(last := events[-1], Trained) and last.metrics and last.metrics.val:
+            values["best"] = ratio(last.metrics.val.iou)  # On all the ground, of which the curve may show a sample.
         self.figures.display(values)
         devices = [event.device for event in self._events if isinstance(event, Started)]
         show_text(self.device, f"Training on {devices[0]}." if devices else "")
