@@ -1,9 +1,14 @@
 """Results in words, for the command line and the window alike."""
 
+from typing import TYPE_CHECKING
+
 from patchwright.labels.ledger import News
 from patchwright.metrics import Scores
 from patchwright.progress import Diagnosis, Exported, Trained
 from patchwright.wording import counted, duration, gigabytes, listed
+
+if TYPE_CHECKING:
+    from patchwright.learning.runs import Run
 
 
 def ratio(value: float | None) -> str:
@@ -20,7 +25,11 @@ def describe_training(result: Trained) -> list[str]:
     if result.model is None:
         return [*lines, "No model was saved."]
     if metrics is None:
-        why = "It ended before its first validation" if result.stopped else "There is no held-out ground"
+        why = (
+            "It ended before its first validation"
+            if result.stopped
+            else "There is no held-out ground that the model has not seen"
+        )
         return [*lines, f"{why}, so the last weights are kept and there is no score."]
     for title, scores in (("Validation", metrics.val), ("Test", metrics.test)):
         if scores is not None:
@@ -41,12 +50,12 @@ def score_table(scores: Scores) -> list[list[str]]:
     ]
 
 
-def describe_run(result: Trained | None) -> str:
+def describe_run(run: "Run") -> str:
     """In a few words, for a list."""
-    if result is None or result.stopped:
-        return "unfinished"
-    val = result.metrics and result.metrics.val
-    return f"IoU {ratio(val.iou)}" if val else "no score"
+    if not isinstance(ending := run.ending, Trained):
+        return "failed" if ending else "training" if run.is_training else "unfinished"
+    val = ending.metrics and ending.metrics.val
+    return "stopped, " * ending.stopped + (f"IoU {ratio(val.iou)}" if val else "no score")
 
 
 def describe_diagnosis(found: Diagnosis) -> str:

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bars
 
+from patchwright.processes import STOP_SIGNALS
 from patchwright.progress import (
     EVENT_JSON,
     Cancel,
@@ -93,7 +94,8 @@ def interruptible() -> Iterator[Cancel]:
         asked.set()
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    before = {number: signal.signal(number, ask) for number in (signal.SIGINT, signal.SIGTERM)}
+    heeded = [n for n in STOP_SIGNALS if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]  # As by nohup.
+    before = {number: signal.signal(number, ask) for number in heeded}
     try:
         yield asked.is_set
     finally:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +13,7 @@ import patchwright as pw
 from patchwright.errors import NoPretrainedWeights
 from patchwright.files import project_folder
 from patchwright.presets import PRESETS
-from patchwright.processes import torchrun_place
+from patchwright.processes import is_follower, torchrun_place
 from patchwright.progress import EVENT_JSON, Trained
 from patchwright.settings import Settings
 from patchwright_services.reports import describe_diagnosis, describe_run, describe_training, score_table
@@ -70,6 +71,8 @@ def train(
     if resume is None:
         opened = pw.Project(project)
         settings = Settings() if defaults else opened.settings
+        if options["architecture"] or options["encoder"]:  # An earlier model in the project's settings would decide.
+            settings = replace(settings, training=settings.training.changed(start_from=None))
         result = _begin(opened, (settings if preset is None else pw.with_preset(settings, preset)).overridden(options))
     else:
         run = pw.find_run(project, resume)
@@ -78,7 +81,7 @@ def train(
             recipe = {name: value for fields in PRESETS[preset].values() for name, value in fields.items()}
             options = recipe | {name: value for name, value in options.items() if value is not None}
         result = _watched(partial(pw.resume_training, run, **options))
-    if not (torchrun_place() or [0])[0]:
+    if not is_follower():
         print_result(result, _report(result), as_json=as_json)
 
 
@@ -114,16 +117,13 @@ def runs(
         print_json({"runs": facts})
         return
     for one in found:
-        print(f"{one.name}  {describe_run(one.result):<10}  {one.title if one.title != one.name else ''}".rstrip())
+        print(f"{one.name}  {describe_run(one):<18}  {one.title if one.title != one.name else ''}".rstrip())
     if not found:
         print("The project has no run yet.")
     elif run is not None:
-        result = found[0].result
-        print(
-            "\n".join(
-                [*(_report(result) if result else []), f"To repeat it: {train_command(folder, found[0].settings)}"]
-            )
-        )
+        ending = found[0].ending
+        lines = _report(ending) if isinstance(ending, Trained) else [ending.message] if ending else []
+        print("\n".join([*lines, f"To repeat it: {train_command(folder, found[0].settings)}"]))
 
 
 def doctor(as_json: Json = False) -> None:

@@ -23,6 +23,7 @@ _SAMPLING_PAPER: Recipe = {
     "training": {
         "architecture": "unet",
         "encoder": "resnet18",
+        "start_from": None,
         "schedule": "plateau",
         "epochs": None,
         "learning_rate": 2e-4,

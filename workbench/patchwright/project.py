@@ -32,7 +32,8 @@ from patchwright.labels.adding import VectorOptions, read_on_scenes, repeated
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, assign_classes
 from patchwright.labels.content import SOURCES, Content, Edit
 from patchwright.labels.ledger import Ledger
-from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, create_store, reproject_store, transaction
+from patchwright.labels.new_store import create_store, reproject_store
+from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, transaction
 from patchwright.labels.table import LabelClass, LabelTable
 from patchwright.learning.spec import TrainSpec
 from patchwright.progress import Cancel, Notice, OnEvent, ignore, never

@@ -70,7 +70,7 @@ def test_a_loss_that_is_no_number_stops_the_run_and_spoils_no_model(site, monkey
     with pytest.raises(pw.PatchwrightError, match="stopped being a number"):
         pw.train(pw.plan_patches(site), QUICK.changed(steps=9), on_event=events.append)
     (run,) = pw.list_runs(site.folder)
-    assert "Lower the learning rate" in run.events()[-1].message
+    assert "Lower the learning rate" in cli("runs", site.folder, run.name).stdout
     assert all(weights.isfinite().all() for weights in load_model(run.best_model).parameters())
     monkeypatch.undo()
     assert pw.resume_training(run).steps == 9

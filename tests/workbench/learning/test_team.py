@@ -11,7 +11,7 @@ from learners import QUICK, QUICK_OPTIONS, stopped_run
 
 #: The command line, noting which samples it makes, which files it writes, and the weights that it ends with.
 WATCHED = """
-import atexit, hashlib, json, os, sys
+import atexit, hashlib, json, os, sys, time
 from patchwright.augment.feed import Feed
 from patchwright.learning.loop import Trainer
 from patchwright_ui.cli import main
@@ -34,6 +34,7 @@ def audit(event, arguments):
 Trainer.fit = fit_and_note
 sys.addaudithook(audit)
 atexit.register(lambda: open(f"rank{os.environ['RANK']}.json", "w").write(json.dumps(notes)))
+time.sleep(2 * (os.environ["RANK"] == "0"))  # So the other is the first to plan, which stores a split.
 main()
 """
 
@@ -78,3 +79,13 @@ def test_no_helper_outlives_a_killed_leader(site):
         family = leader.children(recursive=True)
         leader.kill()
         assert family and b"Traceback" not in leader.stderr.read()  # That returns once all have let go of the pipe.
+
+
+def test_a_script_without_a_main_guard_is_told_so(site, tmp_path):
+    spec = "pw.TrainSpec(steps=1, processes=2, device='cpu', pretrained=False)"
+    script = f"import patchwright as pw\npw.train(pw.plan_patches(pw.Project({str(site.folder)!r})), {spec})"
+    (tmp_path / "bare.py").write_text(script)
+    done = subprocess.run(
+        [sys.executable, tmp_path / "bare.py"], capture_output=True, text=True, timeout=200, check=False
+    )
+    assert "A script must train under" in done.stderr.splitlines()[-1]

@@ -126,10 +126,14 @@ def test_missing_pretrained_weights_are_an_error_and_leave_no_run(site, tmp_path
     assert fingerprint(site.folder) == before
 
 
-@pytest.mark.parametrize(("encoder", "cause"), [("resnet1", "not known"), ("test_vit", "does not fit")])
+@pytest.mark.parametrize(
+    ("encoder", "cause"),
+    [("resnet1", "not known"), ("test_vit", "does not fit"), ("swin_tiny_patch4_window7_224", "does not run")],
+)
 def test_a_wrong_encoder_is_named(site, encoder, cause):
     with pytest.raises(pw.PatchwrightError, match=cause):
         pw.train(pw.plan_patches(site), QUICK.changed(encoder=encoder))
+    assert not pw.list_runs(site.folder)
 
 
 def test_a_pickle_is_no_model(tmp_path):
@@ -236,10 +240,12 @@ def test_sixteen_bit_imagery_reaches_the_model_whole():
     assert not images.is_floating_point() and images.flatten().tolist() == [0, 32767, 32768, 65535]
 
 
-@pytest.mark.parametrize("size", [(64, 96), (50, 70)])
-def test_the_quick_decoder_is_smps_own(size):
-    ours = Segmenter(model_card(), pretrained=False).network.double()
-    plain = smp.Unet("tu-resnet18", encoder_weights=None, classes=2).double()
+@pytest.mark.parametrize(
+    ("size", "encoder"), [((64, 96), "resnet18"), ((50, 70), "resnet18"), ((64, 64), "convnext_atto")]
+)
+def test_the_quick_decoder_is_smps_own(size, encoder):
+    ours = Segmenter(model_card(encoder=encoder), pretrained=False).network.double()
+    plain = smp.Unet(f"tu-{encoder}", encoder_weights=None, classes=2).double()
     plain.load_state_dict(ours.state_dict())
     images, found = torch.randn(2, 3, *size, dtype=torch.float64), []
     for network in (ours, plain):

@@ -113,6 +113,7 @@ class Workspace(QWidget):
         self.steps.currentChanged.connect(self._step_changed)
         session.selection_changed.connect(self._selection_changed)
         session.training.started.connect(lambda: self._open_drawer(self.curves))
+        session.training.started.connect(self._show_progress)
         session.refused.connect(lambda error: show_error(self, error))
 
     def _layer_switched(self, key: str, on: bool) -> None:
@@ -132,6 +133,11 @@ class Workspace(QWidget):
         least = round(total * (0.42 if page in (self.samples, self.curves) else 0.34))
         if self._middle.sizes()[1] < least:
             self._middle.setSizes([total - least, least])
+
+    def _show_progress(self) -> None:
+        """Resume lies far below the progress bar."""
+        if isinstance(scroller := self.steps.widget(_TRAIN), QScrollArea):
+            scroller.ensureVisible(0, 0)
 
     def _step_changed(self, step: int) -> None:
         pages: dict[int, QWidget] = {_AUGMENT: self.samples, _TRAIN: self.curves}

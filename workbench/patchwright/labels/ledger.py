@@ -11,8 +11,9 @@ from typing import Any
 from patchwright.geometry import reproject
 from patchwright.labels.content import Content, Edit
 from patchwright.labels.database import WAIT_S, copy_database
+from patchwright.labels.new_store import create_store, reproject_store
 from patchwright.labels.reconcile import Reconciler
-from patchwright.labels.store import Store, create_store, reproject_store, transaction
+from patchwright.labels.store import Store, transaction
 from patchwright.labels.stored_content import OwnFields, catch_up, load_content, read_content, write_edit
 
 

@@ -1,9 +1,8 @@
-"""The project's GeoPackage. GDAL lays the file out; rows go through SQLite, one transaction per change."""
+"""The rows of the project's GeoPackage, through SQLite, one transaction per change."""
 
 import json
 import sqlite3
 import struct
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import astuple
@@ -18,15 +17,14 @@ import shapely
 from patchwright.arrays import MAX_CLASS_VALUE, Ints, Shapes
 from patchwright.geometry import crs_name, reproject
 from patchwright.labels.change_log import ChangeLog
-from patchwright.labels.database import WAIT_S, connect, require_alone, write_ahead
-from patchwright.labels.plain_paths import plain_output
+from patchwright.labels.database import WAIT_S, connect, write_ahead
 from patchwright.labels.table import LabelClass
 
 STORE_FILE = "labels.gpkg"
 LABELS, COMPLETE, SPLITS_LAYER, VETOES = "labels", "complete_areas", "splits", "vetoed_background"
 CLASSES, _FACTS = "classes", "patchwright_facts"
 #: Each polygon layer, with the name and type of its one attribute.
-_LAYERS = {
+LAYERS = {
     LABELS: ("class", np.int32),
     COMPLETE: ("source", object),
     SPLITS_LAYER: ("split", object),
@@ -125,7 +123,7 @@ class Store:
         With `pausing`, writers get their turn between chunks, and the caller must catch up from the log.
         """
         among = [] if only is None else [json.dumps(only.tolist())]
-        query = f"""SELECT fid, "{_LAYERS[layer][0]}", geom FROM {layer} WHERE geom IS NOT NULL AND fid > ?
+        query = f"""SELECT fid, "{LAYERS[layer][0]}", geom FROM {layer} WHERE geom IS NOT NULL AND fid > ?
                     {f"AND {_AMONG}" if among else ""} ORDER BY fid LIMIT {_CHUNK}"""
         ids, shapes = [np.empty(0, np.int64)], [np.empty(0, object)]
         attributes: list[Any] = []
@@ -146,7 +144,7 @@ class Store:
 
     def own_fields(self, layer: str, ids: Ints) -> dict[int, dict[str, Any]]:
         """What these rows hold in fields that the user has added in a GIS."""
-        names = [name for name in self._columns(layer) if name not in ("fid", "geom", _LAYERS[layer][0])]
+        names = [name for name in self._columns(layer) if name not in ("fid", "geom", LAYERS[layer][0])]
         if not names:
             return {}
         query = f"SELECT fid, {', '.join(map(_quoted, names))} FROM {layer} WHERE {_AMONG}"
@@ -159,7 +157,7 @@ class Store:
             self._sql.executemany(f"UPDATE {layer} SET {_quoted(name)} = ? WHERE fid = ?", values)
 
     def set_attributes(self, layer: str, attributes: Sequence[Any], ids: Ints) -> None:
-        query = f'UPDATE {layer} SET "{_LAYERS[layer][0]}" = ? WHERE fid = ?'
+        query = f'UPDATE {layer} SET "{LAYERS[layer][0]}" = ? WHERE fid = ?'
         self._sql.executemany(query, zip(attributes, ids.tolist(), strict=True))
 
     def add(self, layer: str, attributes: Sequence[Any], shapes: Shapes, ids: Ints | None = None) -> None:
@@ -171,7 +169,7 @@ class Store:
         rows = zip(bounds[:, [0, 2, 1, 3]], single, shapely.to_wkb(shapes, byte_order=1), strict=True)
         blobs = (header(*envelope) + _ONE_PART * one + wkb for envelope, one, wkb in rows)
         self._sql.executemany(
-            f'INSERT INTO {layer} (fid, "{_LAYERS[layer][0]}", geom) VALUES (?, ?, ?)',
+            f'INSERT INTO {layer} (fid, "{LAYERS[layer][0]}", geom) VALUES (?, ?, ?)',
             zip([None] * len(shapes) if ids is None else ids.tolist(), attributes, blobs, strict=True),
         )
         self._sql.execute(
@@ -194,7 +192,7 @@ class Store:
             query = f"INSERT INTO gpkg_spatial_ref_sys ({', '.join(names)}) VALUES (:{', :'.join(names)})"
             self._sql.execute(query, row)
         self.log.install()  # So that whoever catches up reads everything again.
-        for layer in _LAYERS:  # The labels come first, and their CRS is the one that `add` writes.
+        for layer in LAYERS:  # The labels come first, and their CRS is the one that `add` writes.
             ids, attributes, shapes = self.read(layer)
             own = self.own_fields(layer, ids := ids[kept := ~shapely.is_empty(shapes)])
             self.remove(layer, ids.tolist())
@@ -244,36 +242,3 @@ def transaction(path: Path, *, write: bool = False, wait_s: float = WAIT_S) -> I
             if write:
                 store.log.prune()
             connection.execute("COMMIT")
-
-
-def create_store(path: Path, crs: str) -> None:
-    """Lay out an empty store in this CRS."""
-    from pyogrio.raw import write  # Loads a second GDAL, which opening a project does not need.
-
-    with plain_output(path) as new:
-        for layer, (attribute, dtype) in _LAYERS.items():
-            # QGIS 3.22 warns about GeoPackage 1.4, GDAL's default.
-            write(
-                str(new),
-                np.empty(0, object),
-                [np.empty(0, dtype)],
-                [attribute],
-                layer=layer,
-                driver="GPKG",
-                geometry_type="MultiPolygon",
-                crs=crs,
-                dataset_options={"VERSION": "1.2"},
-            )
-        columns = [np.empty(0, np.int32), np.empty(0, object), np.empty(0, object)]
-        write(str(new), None, columns, ["value", "name", "colour"], layer=CLASSES, driver="GPKG")
-        with transaction(new, write=True):  # Adds what GDAL does not.
-            pass
-
-
-def reproject_store(path: Path, crs: str) -> None:
-    """In one transaction. GDAL says how the CRS is written."""
-    require_alone(path)
-    with tempfile.TemporaryDirectory() as folder:
-        create_store(Path(folder, STORE_FILE), crs)
-        with transaction(Path(folder, STORE_FILE)) as model, transaction(path, write=True) as store:
-            store.reproject(crs, model)

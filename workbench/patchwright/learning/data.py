@@ -111,6 +111,12 @@ class PlanData:
             raise PatchwrightError(
                 self.plan.project.folder, "the training patches hold only nodata", "Check the scenes' nodata value."
             )
+        if np.abs(pixels, dtype=np.float64).max() > 1e30:
+            raise PatchwrightError(
+                self.plan.project.folder,
+                f"its scenes hold the value {pixels.flat[np.abs(pixels).argmax()]:g}, which can only stand for nodata",
+                "Declare it as the files' nodata value in a GIS, or with 'patchwright new --nodata'.",
+            )
         return pixels, codes
 
     @cached_property

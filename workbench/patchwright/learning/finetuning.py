@@ -1,14 +1,14 @@
 """Starting from an earlier model, and keeping what it has seen out of the scores."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyogrio
 import shapely
 
 from patchwright.errors import PatchwrightError
-from patchwright.files import absolute
+from patchwright.files import absolute, replacing
 from patchwright.geometry import reproject
 from patchwright.labels.classes import class_key
 from patchwright.labels.plain_paths import plain_input
@@ -16,7 +16,9 @@ from patchwright.learning.model import ModelCard, Segmenter
 from patchwright.learning.runs import Run, find_run
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.spec import TRAIN
-from patchwright.wording import counted
+from patchwright.wording import counted, gist
+
+_EARLIER_GROUND = "earlier_ground.wkb"
 
 
 def earlier_model(project: Path, name: str) -> Path:
@@ -54,25 +56,36 @@ def adapted(earlier: Segmenter, card: ModelCard, *, source: Path) -> Segmenter:
     return model
 
 
-def seen_ground(plan: PatchPlan, project: Path, start_from: str | None) -> list[Any]:
-    """Where the runs that a model comes from had their training ground, as far as the plan holds it out."""
-    shapes: list[Any] = []
-    visited = set()
-    with suppress(PatchwrightError):  # The line ends at a run that is gone, or at a model that has left its run.
-        while start_from and (run := Run(earlier_model(project, start_from).parent)) not in visited:
-            visited.add(run)
-            start_from, project = run.settings.training.start_from, run.folder.parents[1]
-            shapes += _training_ground(run, plan.project.crs)
+def inherited_ground(model: Path, crs: str) -> list[Any]:
+    """The training ground of the run that a model file lies in, and of the runs that it came from."""
+    run = Run(model.parent)
+    if not (path := run.folder / "plan.gpkg").is_file():
+        return []
+    try:
+        with plain_input(path) as plain:
+            used = pyogrio.read_dataframe(plain, sql="SELECT DISTINCT scene FROM patches WHERE split = 'train'")
+            grounds = pyogrio.read_dataframe(plain, layer="splits", where="split = 'train'")
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.") from error
+    shapes = [*grounds.geometry[grounds["scene"].isin(used["scene"])], *(stored_ground(run) or ())]
+    return list(reproject(np.array(list(dict.fromkeys(shapes)), object), grounds.crs.to_wkt(), crs))
+
+
+def store_ground(run: Run, shapes: list[Any]) -> None:
+    """The run then needs none of those that it came from."""
+    with replacing(run.folder / _EARLIER_GROUND) as partial:
+        partial.write_bytes(shapely.GeometryCollection(shapes).wkb)
+
+
+def stored_ground(run: Run) -> list[Any] | None:
+    path = run.folder / _EARLIER_GROUND
+    try:
+        return list(shapely.from_wkb(path.read_bytes()).geoms) if path.exists() else None
+    except (OSError, shapely.errors.GEOSException) as error:
+        raise PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.") from error
+
+
+def held_out_now(plan: PatchPlan, shapes: list[Any]) -> list[Any]:
     held = plan.layout.world_tree.geometries[plan.layout.ground_split != TRAIN]
     touching = shapely.STRtree(held).query(shapes, predicate="intersects")[0] if shapes else []
     return [shapes[index] for index in sorted(set(touching))]
-
-
-def _training_ground(run: Run, crs: str) -> list[Any]:
-    if not (path := run.folder / "plan.gpkg").is_file():
-        return []
-    with plain_input(path) as plain:
-        used = pyogrio.read_dataframe(plain, sql="SELECT DISTINCT scene FROM patches WHERE split = 'train'")["scene"]
-        grounds = pyogrio.read_dataframe(plain, layer="splits", where="split = 'train'")
-    shapes = grounds.geometry[grounds["scene"].isin(used)].to_numpy()
-    return list(reproject(shapes, grounds.crs.to_wkt(), crs))

@@ -28,7 +28,7 @@ class _FoldedBlock(UnetDecoderBlock):  # type: ignore[misc]
             # By input channel, tap and output channel, which is channels-last for a transposed convolution.
             folded = self.taps @ weights[:, :count].permute(1, 2, 3, 0).reshape(count, 9, -1)
         result = functional.conv_transpose2d(features, folded.view(count, 4, 4, -1).permute(0, 3, 1, 2), None, 2, 1)
-        if skip_connection is not None:
+        if skip_connection is not None and skip_connection.shape[1]:  # Some encoders have no such stage.
             result = result + functional.conv2d(skip_connection, weights[:, count:], None, 1, 1)
         for layer in rest:
             result = layer(result)

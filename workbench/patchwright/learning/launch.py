@@ -2,11 +2,11 @@
 
 import multiprocessing
 import os
-import signal
 import socket
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ import torch.distributed as dist
 
 from patchwright.errors import PatchwrightError
 from patchwright.learning.team import LostContact, Team, talking
-from patchwright.processes import end_with_parent, torchrun_place
+from patchwright.processes import take_orders, torchrun_place
 
 T = TypeVar("T")
 
@@ -33,17 +33,18 @@ def in_team(work: Callable[[Team], T], helpers_work: Callable[[Team], T], *, pro
     with tempfile.TemporaryDirectory(prefix="patchwright-") as scratch:
         meeting = Path(scratch, "meeting")
         try:
-            for rank in range(1, processes):
-                ours, theirs = context.Pipe(duplex=False)
-                arguments = helpers_work, Team(rank, processes, rank, processes), meeting, theirs
-                helpers.append((context.Process(target=_help, args=arguments, daemon=True), ours))
+            for _ in range(1, processes):
+                ours, theirs = context.Pipe()
+                helpers.append((context.Process(target=take_orders, args=(theirs,), daemon=True), ours))
                 with theirs:
                     helpers[-1][0].start()
+            for rank, (_, pipe) in enumerate(helpers, 1):
+                pipe.send(partial(_help, helpers_work, Team(rank, processes, rank, processes), meeting))
             for _, pipe in helpers:  # The meeting would wait half an hour for one that has failed to start.
                 pipe.recv()
             with _joined_here(Team(0, processes, 0, processes), meeting) as team:
                 return work(team)
-        except (LostContact, EOFError) as error:
+        except (LostContact, EOFError, ConnectionError) as error:
             raise _why_lost(helpers) from error
         finally:
             torch.set_num_threads(threads)
@@ -68,9 +69,6 @@ def _why_lost(helpers: list[tuple[Any, Connection]]) -> PatchwrightError:
 
 
 def _help(work: Callable[[Team], object], team: Team, meeting: Path, leader: Connection) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # The leader answers these for all.
-        signal.signal(number, signal.SIG_IGN)
-    end_with_parent()
     leader.send(None)
     with suppress(LostContact), _joined_here(team, meeting):
         try:

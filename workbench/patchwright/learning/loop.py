@@ -22,11 +22,12 @@ from patchwright.learning.standing import Standing
 from patchwright.learning.stepper import Stepper
 from patchwright.learning.team import Team
 from patchwright.metrics import Scores, score
-from patchwright.progress import Cancel, Epoch, OnEvent, Step, ignore, never
+from patchwright.progress import Cancel, Epoch, Notice, OnEvent, Step, ignore, never
 
 #: The share of the steps after which the model is good enough to say which unverified ground to doubt.
 _TRUST_MODEL_AFTER = 0.3
 _REPORT_EVERY_S = 0.5
+_WILD_LOSS = 1000
 
 
 class Watcher(Protocol):
@@ -69,7 +70,7 @@ class Trainer:
         self.stepper = Stepper(self.model, hardware, spec, self._objective, self.team, on_event)
         self.standing = Standing()
         self.best: Validation | None = None
-        self._stopped = False
+        self._stopped = self._has_warned = False
         #: Of each step since the last report: its loss and its confusion matrix.
         self._unreported: list[tuple[torch.Tensor, torch.Tensor]] = []
         self._unreported_s = 0.0
@@ -97,8 +98,10 @@ class Trainer:
             for images, codes in stream:
                 if stopped := self._is_stopped():
                     break
+                # Without gradients, twice a training piece's pixels are sure to fit.
+                count = max(1, 2 * self.stepper.at_once * self.model.card.patch_size_px**2 // codes[0].numel())
                 with self.hardware.autocast():
-                    logits = self.model(images)
+                    logits = torch.cat([self.model(some) for some in torch.split(images, count)])
                 for one in zip(logits[:, None], codes[:, None], strict=True):  # Dice would depend on the grouping.
                     confusion = self._objective.confusion(*one)
                     total += self._objective.loss(*one) * confusion.sum()
@@ -180,6 +183,9 @@ class Trainer:
             loss, scores = result
             if not math.isfinite(loss):
                 raise diverged(standing.step)
+            if loss > _WILD_LOSS and not self._has_warned:
+                self._has_warned = True
+                self._on_event(Notice(f"A validation loss of {loss:,.0f} suggests that the learning rate is too high."))
             validation = Validation(step=standing.step, loss=loss, scores=scores)
             if improved := self.best is None or validation.rank >= self.best.rank:
                 self.best = validation

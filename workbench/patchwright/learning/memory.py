@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,6 +13,12 @@ from patchwright.learning.device import Hardware
 from patchwright.learning.model import Segmenter
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
+#: In the words of MPS, the CPU's allocators, cuDNN and cuBLAS, C++, and oneDNN.
+_OUT_OF_MEMORY = re.compile(
+    r"out of memory|can't allocate memory|not enough memory|alloc(ation)?_failed|bad_alloc"
+    r"|could not (create|execute) a primitive$",
+    re.IGNORECASE,
+)
 _TRIAL_PX = 128
 #: Peak memory over what the forward pass saves: the loss, gradients of activations, and the allocator's slack.
 _OVERHEAD = 1.7
@@ -22,7 +29,16 @@ def free_bytes(device: torch.device) -> int:
         return torch.cuda.mem_get_info(device)[0]
     if device.type == "mps":
         return torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()
-    return int(psutil.virtual_memory().available)
+    return min([int(psutil.virtual_memory().available), *_room_under_limits()])
+
+
+def _room_under_limits() -> list[int]:
+    """Under each of `ulimit -v` and `ulimit -d` that is set, as on shared Linux machines."""
+    if not psutil.LINUX:
+        return []
+    process = psutil.Process()
+    used = {psutil.RLIMIT_AS: process.memory_info().vms, psutil.RLIMIT_DATA: process.memory_info().data}
+    return [most - used[kind] for kind in used if (most := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY]
 
 
 def used_bytes(device: torch.device) -> tuple[int, int]:
@@ -41,7 +57,7 @@ def release(device: torch.device) -> None:
 @contextmanager
 def reusing_memory() -> Iterator[None]:
     """Have glibc keep what is freed. It would hand each large activation back, and fault it in anew at every step."""
-    if platform.libc_ver()[0] != "glibc":
+    if platform.libc_ver()[0] != "glibc" or _room_under_limits():  # What is kept would count against a limit.
         yield
         return
     libc = ctypes.CDLL(None)
@@ -57,9 +73,8 @@ def reusing_memory() -> Iterator[None]:
 
 def is_out_of_memory(error: BaseException) -> bool:
     """Only CUDA's own allocator raises a type of its own."""
-    words = ("out of memory", "can't allocate memory", "not enough memory", "alloc_failed", "bad_alloc")
-    said = isinstance(error, RuntimeError) and any(word in str(error).lower() for word in words)
-    return said or isinstance(error, MemoryError | torch.OutOfMemoryError)
+    said = isinstance(error, RuntimeError) and _OUT_OF_MEMORY.search(str(error))
+    return bool(said) or isinstance(error, MemoryError | torch.OutOfMemoryError)
 
 
 def patches_that_fit(model: Segmenter, hardware: Hardware, *, sharers: int) -> int:
@@ -80,5 +95,6 @@ def patches_that_fit(model: Segmenter, hardware: Hardware, *, sharers: int) -> i
     per_pixel = sum(saved.values()) / (2 * _TRIAL_PX**2) + 5 * 4 * logits.shape[1]
     # Gradients, Adam's two averages, and a checkpoint on its way to the disk.
     fixed = 8 * sum(weights.nbytes for weights in model.parameters())
+    release(hardware.device)
     room = 0.9 * free_bytes(hardware.device) / sharers - fixed
     return int(room / (_OVERHEAD * per_pixel * model.card.patch_size_px**2))

@@ -1,7 +1,8 @@
 """The network, and its file: safetensors weights with a JSON card, so that loading runs no code."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,6 +23,9 @@ from patchwright.wording import gist
 
 _NETWORKS = {"unet": smp.Unet, "deeplabv3plus": smp.DeepLabV3Plus, "segformer": smp.Segformer}
 _HUB_FILE = "model.safetensors"
+
+# It warns about the weights of the classifier, which an encoder has no use for.
+logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
 
 
 class Validation(BaseModel):
@@ -131,7 +135,8 @@ def write_tensors(path: Path, tensors: dict[str, torch.Tensor], card: ModelCard,
             save_file(tensors, partial, {"patchwright": card.model_dump_json(), **entries})
         except SafetensorError as error:
             raise OSError(gist(error)) from error
-        partial.chmod(mode)
+        with suppress(OSError):  # Not every file system has modes.
+            partial.chmod(mode)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import torch
 from patchwright.errors import PatchwrightError
 from patchwright.learning.checkpoint import Checkpoint, load_checkpoint
 from patchwright.learning.data import PlanData
-from patchwright.learning.finetuning import adapted, earlier_model, seen_ground
+from patchwright.learning.finetuning import adapted, earlier_model, inherited_ground, stored_ground
 from patchwright.learning.model import ModelCard, Segmenter, Validation, load_model
 from patchwright.learning.runs import Run
 from patchwright.learning.schedule import Plateau
@@ -21,8 +21,8 @@ from patchwright.learning.standing import Standing
 class Outset:
     spec: TrainSpec
     start: Checkpoint
-    #: Ground that an earlier model has learnt from, and that is held out now.
-    seen: list[Any]
+    #: Where earlier runs, which the model comes from, had their training ground.
+    inherited: list[Any]
     best: Validation | None = None
     notices: list[str] = field(default_factory=list)
 
@@ -31,27 +31,26 @@ def find_outset(data: PlanData, spec: TrainSpec, run: Run | None) -> Outset:
     """`run` is the one to go on with, if any."""
     plan = data.plan
     project = run.folder.parents[1] if run else plan.project.folder
-    seen = seen_ground(plan, project, spec.start_from)
     if run and (start := _left_off(run, plan.fingerprint)):
         best = load_model(run.best_model).card.validation if run.best_model.exists() else None
         notices = [] if start.optimiser else ["A finished run keeps no optimiser state, so that starts anew."]
-        return Outset(spec, start, seen, best, notices)
+        return Outset(spec, start, stored_ground(run) or [], best, notices)
     torch.manual_seed(plan.spec.seed)
     card = _card(data, spec)
     if spec.start_from is None:
-        return Outset(
-            spec, Checkpoint(Segmenter(card, pretrained=spec.pretrained), {}, Standing(plan.fingerprint)), seen
-        )
+        return Outset(spec, Checkpoint(Segmenter(card, pretrained=spec.pretrained), {}, Standing(plan.fingerprint)), [])
     source = earlier_model(project, spec.start_from)
     earlier = load_model(source)
-    model, origin = adapted(earlier, card, source=source), Run(source.parent)
-    # A title may change, and a path relative to the working folder means nothing later.
-    name = origin.name if source == origin.best_model and source.parents[1] == project / "runs" else str(source)
-    spec = spec.changed(architecture=model.card.architecture, encoder=model.card.encoder, start_from=name)
-    notices = []
-    if not 0.67 < (ratio := card.pixel_size_m / earlier.card.pixel_size_m) < 1.5:
+    model, origin, old = adapted(earlier, card, source=source), Run(source.parent), earlier.card
+    own = source == origin.best_model and source.parents[1] == project / "runs"
+    notices = [f"Fine-tuning {origin.title if own else source}, so the network is {old.architecture} on {old.encoder}."]
+    if not 0.67 < (ratio := card.pixel_size_m / old.pixel_size_m) < 1.5:
         notices.append(f"These pixels are {ratio:.2g} times as wide as those that the earlier model learnt from.")
-    return Outset(spec, Checkpoint(model, {}, Standing(plan.fingerprint)), seen, notices=notices)
+    # A title may change, and a path relative to the working folder means nothing later.
+    name = origin.name if own else str(source)
+    spec = spec.changed(architecture=old.architecture, encoder=old.encoder, start_from=name)
+    inherited = inherited_ground(source, plan.project.crs)
+    return Outset(spec, Checkpoint(model, {}, Standing(plan.fingerprint)), inherited, notices=notices)
 
 
 def _left_off(run: Run, fingerprint: str) -> Checkpoint | None:

@@ -13,11 +13,12 @@ from patchwright.errors import PatchwrightError, writing
 from patchwright.files import PathName, absolute, project_folder, write_text
 from patchwright.labels.store import STORE_FILE
 from patchwright.learning.history import curves_csv, history
-from patchwright.progress import EVENT_JSON, Event, Trained
+from patchwright.progress import EVENT_JSON, Event, Failed, Trained
 from patchwright.settings import Settings
 from patchwright.wording import gist, listed
 
 _LONGEST_TITLE = 200
+_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -107,13 +108,26 @@ class Run:
         return replace(event, run=self.folder) if event.kind == "started" else event
 
     @property
-    def result(self) -> Trained | None:
-        """Of a run that finished or was stopped."""
+    def ending(self) -> Trained | Failed | None:
+        """None for a run that was killed, or that is being trained."""
         with suppress(OSError, ValidationError), (self.folder / "events.jsonl").open("rb") as file:
             *_, line = b"", *file
-            if isinstance(event := self._here(EVENT_JSON.validate_json(line)), Trained):
+            if isinstance(event := self._here(EVENT_JSON.validate_json(line)), Trained | Failed):
                 return event
         return None
+
+    @property
+    def result(self) -> Trained | None:
+        """Of a run that finished or was stopped."""
+        return ending if isinstance(ending := self.ending, Trained) else None
+
+    @property
+    def is_training(self) -> bool:
+        try:
+            with FileLock(self.folder / _LOCK, timeout=0):
+                return False
+        except OSError as error:
+            return isinstance(error, Timeout)
 
     def save_curves(self, path: PathName) -> None:
         """As CSV, with a row for each step that was reported."""
@@ -125,7 +139,7 @@ class Run:
         with ExitStack() as stack:
             with writing(self.folder):
                 try:
-                    stack.enter_context(FileLock(self.folder / ".lock", timeout=0))
+                    stack.enter_context(FileLock(self.folder / _LOCK, timeout=1))
                 except Timeout:
                     raise PatchwrightError(self.folder, "is being trained already", "Stop that first.") from None
                 for left in (*self.folder.glob(".partial-*"), *self.folder.glob(".tmp*")):  # Ours, and safetensors'.

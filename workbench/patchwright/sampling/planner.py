@@ -15,6 +15,7 @@ from patchwright.geometry import boxes
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import file_identity
 from patchwright.labels.placed import PlacedLabels, place_labels
+from patchwright.processes import is_follower
 from patchwright.project import Project
 from patchwright.sampling.anchors import Anchors, find_anchors
 from patchwright.sampling.background import Candidates, choose_background, find_candidates, wanted_background
@@ -107,7 +108,7 @@ class Planner:
         full = all(split in splits for split, share in enumerate(spec.split) if share)
         # So does one of labels that are being drawn: made from the first few, it would hold out next to nothing.
         final = own_shares and not project.content.drawn and (full or (splits != {TRAIN} and spec.same_sizes(own)))
-        if len(labelled) and final:
+        if len(labelled) and final and not is_follower():
             with suppress(PatchwrightError):  # In a read-only folder it stays open, until training needs it stored.
                 extend_split(project, labelled)
             stored = stored_split(project)

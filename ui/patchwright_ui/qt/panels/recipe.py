@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from patchwright.learning.runs import Run
 from patchwright.learning.spec import ENCODERS, TrainSpec
 from patchwright.presets import PRESETS, preset_of, with_preset
+from patchwright_ui.qt.dialogs.files import ask_files
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
 from patchwright_ui.qt.widgets.fold import Fold
@@ -29,7 +30,7 @@ class RecipeForm(QWidget):
         self.preset.setFixedWidth(150)
         self.preset.setToolTip("Sets the network, its schedule, the augmentation and the sampling rules.")
         self.preset.textActivated.connect(lambda name: session.adopt_settings(with_preset(session.settings, name)))
-        self._start = Choice(TrainSpec, "start_from", edit, {})
+        self._start = Choice(TrainSpec, "start_from", self._start_from, {})
         #: An earlier model decides these.
         self._new_model = (
             choice("architecture", names=_NETWORKS),
@@ -44,7 +45,7 @@ class RecipeForm(QWidget):
             number("epochs"),
             number("learning_rate", step=1e-4, decimals=6),
             number("weight_decay", step=1e-5, decimals=6),
-            choice("loss", names={"dice_ce": "Dice + cross-entropy", "ce": "Cross-entropy"}),
+            choice("loss", names={"dice_ce": "Dice + CE", "ce": "Cross-entropy"}),
             switch("class_weights"),
             switch("doubt"),
             choice("device", names=_DEVICES),
@@ -56,8 +57,16 @@ class RecipeForm(QWidget):
         session.settings_changed.connect(self._display)
 
     def list_runs(self, runs: Sequence[Run]) -> None:
-        self._start.offer({None: "A new model"} | {run.name: run.title for run in runs if run.best_model.exists()})
+        titles = {run.name: run.title for run in runs if run.best_model.exists()}
+        self._start.offer({None: "A new model", **titles, "": "A model file…"})
         self._display()
+
+    def _start_from(self, start_from: str | None) -> None:
+        if start_from == "":
+            self._display()
+            ask_files(self, "A model to fine-tune", [".safetensors"], lambda paths: self._start_from(str(paths[0])))
+        else:
+            self._session.adjust("training", start_from=start_from)
 
     def _display(self) -> None:
         settings = self._session.settings

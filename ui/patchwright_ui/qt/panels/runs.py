@@ -66,7 +66,7 @@ class RunsList(QWidget):
             self.tree.clear()
             for run in self.runs:
                 item = QTreeWidgetItem(
-                    self.tree, [run.title, "training" if run == self._training else describe_run(run.result)]
+                    self.tree, [run.title, "training" if run == self._training else describe_run(run)]
                 )
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 item.setCheckState(0, _TICKED if run in ticked else _UNTICKED)

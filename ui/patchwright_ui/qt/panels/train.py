@@ -110,7 +110,9 @@ class TrainPanel(QWidget):
             values["best"] = ratio(last.metrics.val.iou)  # On all the ground, of which the curve may show a sample.
         self.figures.display(values)
         devices = [event.device for event in self._events if isinstance(event, Started)]
-        show_text(self.device, f"Training on {devices[0]}." if devices else "")
+        shown = self.runs.current
+        other = f" The figures and curves below are those of {shown.title}." if shown and shown != self._live else ""
+        show_text(self.device, f"Training on {devices[0]}.{other}" if devices else "")
         show_text(self.notices, "\n\n".join(event.text for event in events if isinstance(event, Notice)))
         self._curves.show_events(events)
 
