@@ -22,7 +22,7 @@ from makers import (
     write_scene,
 )
 from patchwright.labels.store import SPLITS_LAYER, transaction
-from patchwright.learning.runs import begin_run
+from patchwright.learning.snapshot import begin_run
 from patchwright.sampling.choices import region_at, runs_affected
 from patchwright.sampling.coverage import CUT
 from patchwright.sampling.spec import BACKGROUND_PATCH, TRAIN
