@@ -73,10 +73,10 @@ def picture(reader: PatchReader, scene: int, display: DisplaySpec, sample: Sampl
     return Picture(image, coloured(sample.mask, {one.value: one.colour for one in plan.project.classes}), caption)
 
 
-def _stages(item: Augmented, show: Callable[[Sample, str], Picture]) -> list[Picture]:
+def _stages(item: Augmented, final: Picture, show: Callable[[Sample, str], Picture]) -> list[Picture]:
     """The eight pictures of the CP2M paper's Figure 5, in pairs; four of them where nothing is pasted."""
     base = show(item.base, f"A, B: {'mosaic' if item.mosaicked else 'patch'} and its label")
-    result = show(item.sample, "G, H: result and its label")
+    result = replace(final, caption="G, H: result and its label")
     if (pasting := item.pasting) is None:
         return [base, replace(result, caption="G, H: result, with nothing pasted")]
     numbers = pasting.components
@@ -147,7 +147,7 @@ class Previewer:
             steps = [name for name, done in (("mosaic", item.mosaicked), ("paste", item.pasted)) if done]
             show = partial(picture, reader, plan.patches.scene[rows[item.index]], display)
             pictures.append(show(item.sample, " + ".join(steps) or "plain"))
-            stages.append(_stages(item, show))
+            stages.append(_stages(item, pictures[-1], show))
             before.append(is_object(feed.load(item.index).mask).mean())
             after.append(is_object(item.sample.mask).mean())
         return AugmentPreview(pictures, stages, float(np.mean(before)), float(np.mean(after)))

@@ -35,9 +35,13 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
+def result_json(result: Trained | Exported | Diagnosis) -> Any:
+    return EVENT_JSON.dump_python(result, mode="json", exclude={"kind"})
+
+
 def print_result(result: Trained | Exported | Diagnosis, lines: list[str], *, as_json: bool) -> None:
     if as_json:
-        print_json(EVENT_JSON.dump_python(result, mode="json", exclude={"kind"}))
+        print_json(result_json(result))
     else:
         print("\n".join(lines))
 

@@ -14,10 +14,10 @@ from patchwright.errors import NoPretrainedWeights
 from patchwright.files import project_folder
 from patchwright.presets import PRESETS
 from patchwright.processes import is_follower, torchrun_place
-from patchwright.progress import EVENT_JSON, Trained
+from patchwright.progress import Trained
 from patchwright.settings import Settings
 from patchwright_services.reports import describe_diagnosis, describe_run, describe_training, score_table
-from patchwright_ui.console import aligned, interruptible, print_json, print_result, reporting, tell
+from patchwright_ui.console import aligned, interruptible, print_json, print_result, reporting, result_json, tell
 from patchwright_ui.options import (
     AUGMENT_OPTIONS,
     PLAN_OPTIONS,
@@ -110,7 +110,7 @@ def runs(
                 "name": one.name,
                 "title": one.title,
                 "command": train_command(folder, one.settings),
-                "result": one.result and EVENT_JSON.dump_python(one.result, mode="json", exclude={"kind"}),
+                "result": (result := one.result) and result_json(result),
             }
             for one in found
         ]

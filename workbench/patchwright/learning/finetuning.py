@@ -67,7 +67,7 @@ def inherited_ground(model: Path, crs: str) -> list[Any]:
             grounds = pyogrio.read_dataframe(plain, layer="splits", where="split = 'train'")
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.") from error
-    shapes = [*grounds.geometry[grounds["scene"].isin(used["scene"])], *(stored_ground(run) or ())]
+    shapes = [*grounds.geometry[grounds["scene"].isin(used["scene"])], *stored_ground(run)]
     return list(reproject(np.array(list(dict.fromkeys(shapes)), object), grounds.crs.to_wkt(), crs))
 
 
@@ -77,10 +77,10 @@ def store_ground(run: Run, shapes: list[Any]) -> None:
         partial.write_bytes(shapely.GeometryCollection(shapes).wkb)
 
 
-def stored_ground(run: Run) -> list[Any] | None:
+def stored_ground(run: Run) -> list[Any]:
     path = run.folder / _EARLIER_GROUND
     try:
-        return list(shapely.from_wkb(path.read_bytes()).geoms) if path.exists() else None
+        return list(shapely.from_wkb(path.read_bytes()).geoms) if path.exists() else []
     except (OSError, shapely.errors.GEOSException) as error:
         raise PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.") from error
 

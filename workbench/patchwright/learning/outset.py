@@ -34,7 +34,7 @@ def find_outset(data: PlanData, spec: TrainSpec, run: Run | None) -> Outset:
     if run and (start := _left_off(run, plan.fingerprint)):
         best = load_model(run.best_model).card.validation if run.best_model.exists() else None
         notices = [] if start.optimiser else ["A finished run keeps no optimiser state, so that starts anew."]
-        return Outset(spec, start, stored_ground(run) or [], best, notices)
+        return Outset(spec, start, stored_ground(run), best, notices)
     torch.manual_seed(plan.spec.seed)
     card = _card(data, spec)
     if spec.start_from is None:

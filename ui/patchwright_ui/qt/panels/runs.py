@@ -32,7 +32,6 @@ class RunsList(QWidget):
         self._session, self._curves = session, curves
         #: Newest first.
         self.runs: list[Run] = []
-        self._training: Run | None = None
         self._busy = False
         self.tree = QTreeWidget(columnCount=2)
         self.tree.setHeaderHidden(True)
@@ -58,16 +57,14 @@ class RunsList(QWidget):
         return self.runs[index] if index >= 0 else None
 
     def refill(self, current: Run | None, *, busy: bool = False) -> None:
-        """While `busy`, `current` is being trained."""
+        """While `busy`, no other run can be resumed."""
         ticked = self._ticked()
-        self._busy, self._training = busy, current if busy else None
+        self._busy = busy
         self.runs = list_runs(self._session.project.folder)[::-1]
         with QSignalBlocker(self.tree):
             self.tree.clear()
             for run in self.runs:
-                item = QTreeWidgetItem(
-                    self.tree, [run.title, "training" if run == self._training else describe_run(run)]
-                )
+                item = QTreeWidgetItem(self.tree, [run.title, describe_run(run)])
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 item.setCheckState(0, _TICKED if run in ticked else _UNTICKED)
                 item.setToolTip(
@@ -84,7 +81,7 @@ class RunsList(QWidget):
 
     def _picked(self) -> None:
         run = self.current
-        unfinished = run is not None and is_resumable(run) and (run.result is None or run.result.stopped)
+        unfinished = run is not None and is_resumable(run) and ((result := run.result) is None or result.stopped)
         self.resume.setEnabled(unfinished and not self._busy)
         self.fine_tune.setEnabled(run is not None and run.best_model.exists())
         self.more.setEnabled(run is not None)

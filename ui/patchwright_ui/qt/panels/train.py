@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from patchwright.learning.history import history
 from patchwright.learning.runs import Run, list_runs
 from patchwright.progress import Diagnosis, Epoch, Event, Failed, Glimpsed, Notice, Started, Step, Trained
 from patchwright.wording import duration, gigabytes
@@ -57,8 +58,7 @@ class TrainPanel(QWidget):
         match event:
             case Started(run=folder) if folder:
                 self._live, self._steps = Run(folder), event.steps
-                earlier = (old for old in self._live.events() if isinstance(old, Step | Epoch))
-                self._events = [*(old for old in earlier if old.step <= event.resumed_from_step), event]
+                self._events = history([*self._live.events(), event])
                 self.runs.refill(self._live, busy=True)
             case Glimpsed():
                 self._curves.show_predictions()
