@@ -4,7 +4,7 @@ import torch
 from safetensors.torch import load_file
 
 import patchwright as pw
-from patchwright.learning.model import ModelCard
+from patchwright.learning.card import ModelCard
 
 QUICK = pw.TrainSpec(steps=4, batch_size=4, pretrained=False)
 QUICK_OPTIONS = ("--batch-size", 4, "--no-pretrained")

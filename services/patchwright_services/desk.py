@@ -15,9 +15,10 @@ from patchwright.geometry import repaired
 from patchwright.imagery.scene import Scene
 from patchwright.labels.classes import DEFAULT_CLASS, class_key
 from patchwright.labels.content import Content, Edit, LayerName
+from patchwright.labels.label_class import LabelClass
 from patchwright.labels.ledger import Ledger
 from patchwright.labels.shaping import solid_parts, valid
-from patchwright.labels.table import NEW, LabelClass, LabelTable
+from patchwright.labels.table import NEW, LabelTable
 from patchwright.view_spec import ViewSpec
 
 _NOTHING: Ints = np.empty(0, np.int64)
@@ -139,27 +140,42 @@ class Desk:
             shape = shape.difference(shapely.union_all([valid(s) for s in near.without(sparing).shapes]))
         return shapely.MultiPolygon(list(solid_parts(shape, self.pixel)))
 
-    def add(self, shapes: Sequence[Any], verb: str = "drawing", names: Sequence[str] | None = None) -> Ints:
+    def add(
+        self,
+        shapes: Sequence[Any],
+        verb: str = "drawing",
+        names: Sequence[str] | None = None,
+        *,
+        from_model: Any = False,
+    ) -> Ints:
         """Add shapes in the current class or under these names, and give their ids."""
         names = names or [self.current.name if self.current else DEFAULT_CLASS] * len(shapes)
         for name in set(names):
             self.require_open(name)
-        kept = [pair for pair in zip(map(self.trimmed, shapes), names, strict=True) if not pair[0].is_empty]
+        rows = zip(map(self.trimmed, shapes), names, np.broadcast_to(from_model, len(names)), strict=True)
+        kept = [row for row in rows if not row[0].is_empty]
         if not kept:
             remedy = (
                 "Draw beside its neighbours, or turn Avoid overlap off." if self.avoid_overlap else "Draw it larger."
             )
             raise PatchwrightError("The shape", "has no area", remedy)
-        shapes, names = zip(*kept, strict=True)
+        shapes, names, from_model = zip(*kept, strict=True)
         if self.layer == "areas":
             return self.apply(self.content.edit(verb, layer="areas", added=LabelTable.of(shapes, 0))).areas.added.ids
-        return self.apply(edits.add_labels(self.content, shapes, names, verb=verb)).labels.added.ids
+        return self.apply(
+            edits.add_labels(self.content, shapes, names, verb=verb, from_model=from_model)
+        ).labels.added.ids
 
-    def change(self, verb: str, rows: LabelTable, results: Sequence[Sequence[Any] | None]) -> Edit:
+    def change(
+        self, verb: str, rows: LabelTable, results: Sequence[Sequence[Any] | None], *, merges: bool = False
+    ) -> Edit:
         """Put shapes in each row's place: the first keeps its id, none deletes it, and None leaves it alone."""
         touched = np.array([result is not None for result in results], bool)
         owners = np.array([row for row, result in enumerate(results) for _ in result or ()], np.int64)
-        added = LabelTable.of([shape for result in results for shape in result or ()], rows.values[owners])
+        shapes = [shape for result in results for shape in result or ()]
+        added = LabelTable.of(shapes, rows.values[owners], from_model=rows.from_model[owners])
         first = np.searchsorted(owners, owners) == np.arange(len(owners))
         added = replace(added, ids=np.where(first, rows.ids[owners], NEW))
+        if merges:
+            added.from_model[:] = rows.from_model.any()
         return self.apply(self.content.edit(verb, layer=self.layer, removed=rows[touched], added=added))

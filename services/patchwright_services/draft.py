@@ -1,8 +1,10 @@
 """Settings as a window shows them: the stored ones, with the user's latest changes on top."""
 
+from dataclasses import fields
 from typing import Any
 
 from patchwright.errors import PatchwrightError
+from patchwright.prediction.spec import PredictSpec
 from patchwright.project import Project
 from patchwright.settings import Settings
 from patchwright.spec import Spec
@@ -13,7 +15,7 @@ Changes = dict[tuple[str, str], Any]
 
 
 def _groups(project: Project) -> dict[str, Any]:
-    return vars(project.settings) | {"view": project.view}
+    return vars(project.settings) | {"view": project.view, "prediction": project.prediction}
 
 
 def _with(spec: Spec, group: str, changes: Changes) -> Spec:
@@ -37,12 +39,17 @@ class Draft:
 
     @property
     def settings(self) -> Settings:
-        return Settings(**{group: spec for group, spec in self._specs.items() if group != "view"})
+        return Settings(*(self._specs[group.name] for group in fields(Settings)))
 
     @property
     def view(self) -> ViewSpec:
         view: ViewSpec = self._specs["view"]
         return view
+
+    @property
+    def prediction(self) -> PredictSpec:
+        prediction: PredictSpec = self._specs["prediction"]
+        return prediction
 
     def adjust(self, group: str, changes: dict[str, Any]) -> bool:
         """Whether that changed anything."""

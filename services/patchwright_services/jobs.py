@@ -10,8 +10,9 @@ from pathlib import Path
 from patchwright.errors import PatchwrightError
 from patchwright.files import write_text
 from patchwright.learning.runs import Run
-from patchwright.progress import Cancel, Diagnosis, Exported, Failed, OnEvent, Started, Trained
-from patchwright_services.worker import GRACE_S, ExportRequest, Request, log_tail, work
+from patchwright.progress import Cancel, Failed, OnEvent, Result, Started
+from patchwright_services.requests import DoctorRequest, Request, ResumeRequest, TrainRequest
+from patchwright_services.worker import GRACE_S, log_tail, work
 
 #: For a trainer that has not begun, and so has nothing to save.
 _GRACE_BEFORE_START_S = 1.5
@@ -21,9 +22,9 @@ def run_job(request: Request, *, on_event: OnEvent, cancel: Cancel) -> None:
     """Relay the child's events until it has gone. The last one is always its result or a `Failed`."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    grace = GRACE_S if isinstance(request, ExportRequest) else _GRACE_BEFORE_START_S
+    grace = _GRACE_BEFORE_START_S if isinstance(request, TrainRequest | ResumeRequest | DoctorRequest) else GRACE_S
     asked_at: float | None = None
-    outcome: Trained | Exported | Diagnosis | Failed | None = None
+    outcome: Result | Failed | None = None
     run: Run | None = None
     with tempfile.TemporaryDirectory(prefix="patchwright-") as scratch, ours:
         log = Path(scratch, "job.log")
@@ -41,7 +42,7 @@ def run_job(request: Request, *, on_event: OnEvent, cancel: Cancel) -> None:
                     event = ours.recv() if ours.poll(0.05) else None
                 except (EOFError, OSError):
                     break
-                if isinstance(event, Trained | Exported | Diagnosis | Failed):
+                if isinstance(event, Result | Failed):
                     outcome = event
                 elif event is not None:
                     if isinstance(event, Started) and event.run:

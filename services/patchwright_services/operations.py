@@ -12,7 +12,8 @@ from patchwright.arrays import Floats, Shapes
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import repaired, reproject
 from patchwright.labels import shaping
-from patchwright.labels.table import LabelClass, LabelTable
+from patchwright.labels.label_class import LabelClass
+from patchwright.labels.table import LabelTable
 from patchwright_services.desk import Desk
 from patchwright_services.lens import Lens
 
@@ -98,7 +99,7 @@ def merge(desk: Desk) -> None:
     """The largest shape gives its id and class to the union."""
     rows = desk.require_selection("Merge", 2)
     rows = rows[np.argsort(-shapely.area(rows.shapes), kind="stable")]
-    desk.change("merging", rows, [[shaping.joined(rows.shapes, desk.pixel)], *[[]] * (len(rows) - 1)])
+    desk.change("merging", rows, [[shaping.joined(rows.shapes, desk.pixel)], *[[]] * (len(rows) - 1)], merges=True)
 
 
 def fill_holes(desk: Desk) -> None:
@@ -126,7 +127,8 @@ def copied(desk: Desk) -> bytes:
     names = {one.value: one.name for one in desk.content.classes}
     classes = [names[value] for value in rows.values.tolist()] if desk.layer == "labels" else None
     shapes = shapely.to_wkb(rows.shapes, hex=True).tolist()
-    return json.dumps({"crs": desk.content.crs, "classes": classes, "shapes": shapes}).encode()
+    copy = {"crs": desk.content.crs, "classes": classes, "shapes": shapes, "from_model": rows.from_model.tolist()}
+    return json.dumps(copy).encode()
 
 
 def paste(desk: Desk, data: bytes, place: Callable[[Floats], Floats] = lambda middle: middle) -> None:
@@ -137,4 +139,5 @@ def paste(desk: Desk, data: bytes, place: Callable[[Floats], Floats] = lambda mi
     shapes = reproject(shapely.from_wkb(copy["shapes"]), copy["crs"], desk.content.crs)
     middle = shapely.total_bounds(shapes).reshape(2, 2).mean(axis=0)
     shift = place(middle) - middle
-    desk.select(desk.add(shapely.transform(shapes, lambda xy: xy + shift), "pasting", copy["classes"]))
+    shapes = shapely.transform(shapes, lambda xy: xy + shift)
+    desk.select(desk.add(shapes, "pasting", copy["classes"], from_model=copy.get("from_model", False)))

@@ -15,7 +15,7 @@ from patchwright.imagery.display import DisplaySpec, scene_stretch
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.imagery.survey import survey
-from patchwright.labels.table import LabelClass
+from patchwright.labels.label_class import LabelClass
 from patchwright.learning.data import PlanData, patch_input
 from patchwright.learning.glimpses import Glimpses
 from patchwright.patches import PatchReader

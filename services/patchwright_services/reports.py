@@ -1,10 +1,12 @@
 """Results in words, for the command line and the window alike."""
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patchwright.labels.ledger import News
 from patchwright.metrics import Scores
-from patchwright.progress import Diagnosis, Exported, Trained
+from patchwright.progress import Diagnosis, Exported, Predicted, Trained
 from patchwright.wording import counted, duration, gigabytes, listed
 
 if TYPE_CHECKING:
@@ -33,7 +35,10 @@ def describe_training(result: Trained) -> list[str]:
         return [*lines, f"{why}, so the last weights are kept and there is no score."]
     for title, scores in (("Validation", metrics.val), ("Test", metrics.test)):
         if scores is not None:
-            lines.append(f"{title} IoU {ratio(scores.iou)}, F1 {ratio(scores.f1)}.")
+            objects = f", object F1 {ratio(scores.objects.f1)}" if scores.objects else ""
+            lines.append(f"{title} IoU {ratio(scores.iou)}, F1 {ratio(scores.f1)}{objects}.")
+            if count := scores.labels_from_model:
+                lines[-1] += f" {count:,} of its {counted(scores.labels or 0, 'label')} came from a model."
     if not metrics.whole_ground:
         lines.append("That score is from a sample of the validation ground.")
     if not metrics.labels_complete:
@@ -48,6 +53,33 @@ def score_table(scores: Scores) -> list[list[str]]:
         [one.name, *map(ratio, (one.iou, one.f1, one.precision, one.recall)), *(f"{count:,}" for count in counts)]
         for one, counts in zip(scores.classes, scores.confusion, strict=True)
     ]
+
+
+def object_table(scores: Scores) -> list[list[str]]:
+    """A header, then each class's objects, matched at an IoU of 0.5; no rows if they were not counted."""
+    rows = {one.name: one.objects for one in scores.classes if one.objects}
+    named = [*rows.items(), *([("all classes", scores.objects)] if len(rows) > 1 and scores.objects else [])]
+    return [["Objects", "Precision", "Recall", "F1", "Labelled", "Predicted", "Matched"]] + [
+        [
+            name,
+            *map(ratio, (one.precision, one.recall, one.f1)),
+            *(f"{n:,}" for n in (one.labelled, one.predicted, one.matched)),
+        ]
+        for name, one in named
+    ]
+
+
+def describe_prediction(result: Predicted, *, short: bool = False) -> list[str]:
+    """With `short`, files go by their names alone."""
+    size = f"{counted(result.scenes, 'scene')} ({result.pixels / 1e6:,.1f} Mpx)"
+    lines = [f"Predicted {size} in {duration(result.seconds)} on {result.device}."] if result.device else []
+    for title, paths in (("Classes", result.rasters), ("Probabilities", result.probabilities)):
+        if paths:
+            place = Path(os.path.commonpath(paths))
+            lines.append(f"{title}: {place.name if short else place}")
+    if path := result.polygons:
+        lines.append(f"{counted(result.objects or 0, 'polygon')}: {path.name if short else path}")
+    return lines or ["This model has predicted that already."]
 
 
 def describe_run(run: "Run") -> str:

@@ -8,7 +8,6 @@ import threading
 import time
 import traceback
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -16,64 +15,12 @@ from tqdm import tqdm
 
 import patchwright as pw
 from patchwright.errors import NoPretrainedWeights
-from patchwright.learning.runs import Run
-from patchwright.learning.spec import MACHINE_FIELDS, Device, TrainSpec
 from patchwright.processes import end_with_parent
-from patchwright.progress import Cancel, Event, Failed, OnEvent, Progress
-from patchwright.settings import Settings
+from patchwright.progress import Event, Failed
+from patchwright_services.requests import Request
 
 #: How long a job gets to wind down after a stop. Its best model and a checkpoint are on disk by then in any case.
 GRACE_S = 20.0
-
-
-def _plan(project: Path, settings: Settings, on_event: OnEvent) -> "pw.PatchPlan":
-    """Planning again gives the plan that the window shows."""
-    on_event(Progress("Planning"))
-    return pw.plan_patches(pw.Project(project), settings.sampling)
-
-
-@dataclass(frozen=True)
-class TrainRequest:
-    project: Path
-    settings: Settings
-
-    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
-        plan = _plan(self.project, self.settings, on_event)
-        on_event(Progress("Loading PyTorch"))
-        pw.train(plan, self.settings.training, self.settings.augment, on_event=on_event, cancel=cancel)
-
-
-@dataclass(frozen=True)
-class ResumeRequest:
-    earlier: Run
-    #: How this machine is to carry it out.
-    training: TrainSpec
-
-    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
-        on_event(Progress("Loading PyTorch"))
-        machine = {name: getattr(self.training, name) for name in MACHINE_FIELDS}
-        pw.resume_training(self.earlier, on_event=on_event, cancel=cancel, **machine)
-
-
-@dataclass(frozen=True)
-class DoctorRequest:
-    device: Device
-
-    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
-        on_event(pw.diagnose(self.device))
-
-
-@dataclass(frozen=True)
-class ExportRequest:
-    project: Path
-    settings: Settings
-    folder: Path
-
-    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
-        pw.export_patches(_plan(self.project, self.settings, on_event), self.folder, on_event=on_event, cancel=cancel)
-
-
-Request = TrainRequest | ResumeRequest | DoctorRequest | ExportRequest
 
 
 def work(request: Request, parent: Connection, log: Path) -> None:

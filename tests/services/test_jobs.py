@@ -9,7 +9,7 @@ import pytest
 import patchwright as pw
 from patchwright.learning.runs import list_runs
 from patchwright_services.jobs import run_job
-from patchwright_services.worker import ExportRequest, TrainRequest
+from patchwright_services.requests import ExportRequest, TrainRequest
 
 LONG = pw.TrainSpec(steps=100_000, batch_size=2, pretrained=False)
 
@@ -48,7 +48,7 @@ def test_the_trainer_saves_and_ends_when_its_parent_dies(site):
     script = """if True:
         import os, sys, patchwright as pw
         from patchwright_services.jobs import run_job
-        from patchwright_services.worker import TrainRequest
+        from patchwright_services.requests import TrainRequest
         site = pw.Project(sys.argv[1])
         die = lambda event: event.kind == "step" and os.kill(os.getpid(), 9)
         run_job(TrainRequest(site.folder, site.settings), on_event=die, cancel=lambda: False)"""

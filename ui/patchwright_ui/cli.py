@@ -13,7 +13,7 @@ import patchwright as pw
 from patchwright.wording import counted, length
 from patchwright_services.demo import demo_project
 from patchwright_services.reports import describe_affected, describe_export, describe_splits
-from patchwright_ui import learn, upkeep
+from patchwright_ui import learn, predict, upkeep
 from patchwright_ui.console import interruptible, print_json, print_result, reporting, tell
 from patchwright_ui.options import (
     PLAN_OPTIONS,
@@ -169,8 +169,10 @@ def export(
     print_result(result, [describe_export(result)], as_json=as_json)
 
 
-for command in (learn.train, learn.runs, learn.doctor, upkeep.check, upkeep.backup, upkeep.restore, upkeep.relink):
+for command in (learn.train, learn.runs, predict.predict, predict.review, learn.doctor):
     app.command()(command)
+for chore in (upkeep.check, upkeep.backup, upkeep.restore, upkeep.relink):
+    app.command()(chore)
 
 
 def main() -> None:

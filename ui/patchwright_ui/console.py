@@ -16,16 +16,14 @@ from patchwright.processes import STOP_SIGNALS
 from patchwright.progress import (
     EVENT_JSON,
     Cancel,
-    Diagnosis,
     Epoch,
     Event,
-    Exported,
     Notice,
     OnEvent,
     Progress,
+    Result,
     Started,
     Step,
-    Trained,
 )
 from patchwright.wording import counted, duration
 from patchwright_services.reports import ratio
@@ -35,11 +33,11 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
-def result_json(result: Trained | Exported | Diagnosis) -> Any:
+def result_json(result: Result) -> Any:
     return EVENT_JSON.dump_python(result, mode="json", exclude={"kind"})
 
 
-def print_result(result: Trained | Exported | Diagnosis, lines: list[str], *, as_json: bool) -> None:
+def print_result(result: Result, lines: list[str], *, as_json: bool) -> None:
     if as_json:
         print_json(result_json(result))
     else:

@@ -16,7 +16,7 @@ from patchwright.presets import PRESETS
 from patchwright.processes import is_follower, torchrun_place
 from patchwright.progress import Trained
 from patchwright.settings import Settings
-from patchwright_services.reports import describe_diagnosis, describe_run, describe_training, score_table
+from patchwright_services.reports import describe_diagnosis, describe_run, describe_training, object_table, score_table
 from patchwright_ui.console import aligned, interruptible, print_json, print_result, reporting, result_json, tell
 from patchwright_ui.options import (
     AUGMENT_OPTIONS,
@@ -52,6 +52,7 @@ def _report(result: Trained) -> list[str]:
     if (metrics := result.metrics) and (scores := metrics.test or metrics.val):
         ground = "test" if metrics.test else "validation"
         lines += ["", f"On the {ground} ground, with its pixels by prediction:", *aligned(score_table(scores)), ""]
+        lines += [*aligned(object_table(scores)), ""] if scores.objects else []
     lines += [f"Model: {result.model}"] if result.model else []
     return lines + [f"To go on: --resume {result.run.name}"] * result.stopped
 

@@ -13,6 +13,7 @@ import typer
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
 from patchwright.learning.spec import TrainSpec
+from patchwright.prediction.spec import PredictSpec
 from patchwright.sampling.spec import SamplingSpec
 from patchwright.settings import Settings
 from patchwright.spec import Spec
@@ -83,6 +84,24 @@ TRAIN_OPTIONS = _options(
     device=(str, "--device auto|cpu|cuda|mps"),
     processes=(int, "--processes N"),
     at_once=(int, "--at-once N"),
+)
+MODEL_OPTIONS = _options(
+    PredictSpec,
+    "Prediction options",
+    threshold=(float, "--threshold P"),
+    flips=(bool, "--flips/--no-flips"),
+    window_px=(int, "--window N"),
+    overlap_px=(int, "--overlap N"),
+    device=(str, "--device auto|cpu|cuda|mps"),
+)
+OUTPUT_OPTIONS = _options(
+    PredictSpec,
+    "Output options",
+    probabilities=(bool, "--probabilities/--no-probabilities"),
+    min_area_m2=(float, "--min-area M2"),
+    simplify_px=(float, "--simplify PIXELS"),
+    squared=(bool, "--square/--no-square"),
+    separate=(bool, "--separate/--no-separate"),
 )
 
 

@@ -16,14 +16,20 @@ if TYPE_CHECKING:
     from patchwright.export.geotiff import export_patches as export_patches
     from patchwright.export.plan_layers import export_plan as export_plan
     from patchwright.learning.doctor import diagnose as diagnose
+    from patchwright.learning.predicting import predict as predict
+    from patchwright.learning.predicting import predict_scenes as predict_scenes
     from patchwright.learning.runs import find_run as find_run
     from patchwright.learning.runs import list_runs as list_runs
     from patchwright.learning.spec import TrainSpec as TrainSpec
     from patchwright.learning.training import resume_training as resume_training
     from patchwright.learning.training import train as train
     from patchwright.patches import PatchReader as PatchReader
+    from patchwright.prediction.spec import PredictSpec as PredictSpec
+    from patchwright.prediction.stored import save_predictions as save_predictions
     from patchwright.presets import with_preset as with_preset
     from patchwright.project import Project as Project
+    from patchwright.review.finding import find_proposals as find_proposals
+    from patchwright.review.finding import stored_queue as stored_queue
     from patchwright.sampling.choices import assign_split as assign_split
     from patchwright.sampling.choices import veto_background as veto_background
     from patchwright.sampling.comparison import compare_strategies as compare_strategies
@@ -39,6 +45,7 @@ _MODULES = {
     "PatchPlan": "sampling.plan",
     "PatchReader": "patches",
     "PatchwrightError": "errors",
+    "PredictSpec": "prediction.spec",
     "Project": "project",
     "SamplingSpec": "sampling.spec",
     "TrainSpec": "learning.spec",
@@ -50,14 +57,19 @@ _MODULES = {
     "diagnose": "learning.doctor",
     "export_patches": "export.geotiff",
     "export_plan": "export.plan_layers",
+    "find_proposals": "review.finding",
     "find_run": "learning.runs",
     "fix_findings": "checks",
     "list_backups": "backups",
     "list_runs": "learning.runs",
     "plan_notices": "sampling.notices",
     "plan_patches": "sampling.planner",
+    "predict": "learning.predicting",
+    "predict_scenes": "learning.predicting",
     "restore_backup": "backups",
     "resume_training": "learning.training",
+    "save_predictions": "prediction.stored",
+    "stored_queue": "review.finding",
     "suggest_sizes": "sampling.suggest",
     "train": "learning.training",
     "veto_background": "sampling.choices",

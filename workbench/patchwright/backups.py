@@ -127,15 +127,13 @@ def _read_copy(path: Path) -> Content:
 
 def copied_content(copy: Path, crs: str) -> Content:
     found = _read_copy(copy)
-    labels, areas = (
-        Layered(replace(layer.table, shapes=reproject(layer.table.shapes, found.crs, crs)))
-        for layer in (found.labels, found.areas)
+    return replace(found, crs=crs).with_layers(
+        lambda _, layer: Layered(replace(layer.table, shapes=reproject(layer.table.shapes, found.crs, crs)))
     )
-    return replace(found, crs=crs, labels=labels, areas=areas)
 
 
 def restoring_edit(content: Content, copy: Path) -> Edit:
-    """The edit that takes labels, classes and complete areas to their state in a copy."""
+    """The edit that takes labels, classes, complete areas and reviews to their state in a copy."""
     return content.edit_to(copied_content(copy, content.crs), "restoring a backup")
 
 

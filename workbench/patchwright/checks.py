@@ -154,7 +154,8 @@ def fix_findings(content: Content, findings: Findings) -> Edit:
         elif kind != INVALID:
             shapes[label] = shapely.Polygon()
     rows = rows[np.isin(rows.ids, findings.label)]
-    mended = LabelTable.of([shapes[label] for label in rows.ids.tolist()], rows.values, rows.ids)
+    outlines = [shapes[label] for label in rows.ids.tolist()]
+    mended = LabelTable.of(outlines, rows.values, rows.ids, from_model=rows.from_model)
     return content.edit("fixing labels", removed=rows, added=mended[~shapely.is_empty(mended.shapes)])
 
 

@@ -12,7 +12,8 @@ from patchwright.errors import PatchwrightError
 from patchwright.geometry import repaired
 from patchwright.labels.classes import assign_classes, class_key
 from patchwright.labels.content import Content, Edit
-from patchwright.labels.table import LabelClass, LabelTable
+from patchwright.labels.label_class import LabelClass
+from patchwright.labels.table import LabelTable
 from patchwright.wording import listed
 
 _LONGEST_NAME = 200
@@ -52,7 +53,9 @@ def _rows(content: Content, ids: Iterable[int]) -> LabelTable:
     return rows
 
 
-def add_labels(content: Content, shapes: Any, names: str | Sequence[str], *, verb: str = "drawing") -> Edit:
+def add_labels(
+    content: Content, shapes: Any, names: str | Sequence[str], *, verb: str = "drawing", from_model: Any = False
+) -> Edit:
     """Add one polygon or several, in the project's CRS, under one class name or one each. New names make classes."""
     shapes = np.array(shapes, dtype=object, ndmin=1)
     names = [names] * len(shapes) if isinstance(names, str) else names
@@ -68,7 +71,9 @@ def add_labels(content: Content, shapes: Any, names: str | Sequence[str], *, ver
         raise PatchwrightError("Labels", "include a shape with no area", "Give polygons.")
     cleaned = {name: _clean(name) for name in set(names)}
     values, classes = assign_classes([cleaned[name] for name in names], content.classes, subject="Labels")
-    edit = content.edit(verb, added=LabelTable.of(shapes, values), classes=(*content.classes, *classes))
+    edit = content.edit(
+        verb, added=LabelTable.of(shapes, values, from_model=from_model), classes=(*content.classes, *classes)
+    )
     return replace(edit, draws=True)
 
 

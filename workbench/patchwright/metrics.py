@@ -1,11 +1,28 @@
-"""Scores from one pooled confusion matrix."""
+"""Scores of pixels, from one pooled confusion matrix, and of objects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from patchwright.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class ObjectScore:
+    """Counts of objects. A pair matches if both are of one class and their IoU is at least 0.5."""
+
+    labelled: int
+    predicted: int
+    matched: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+    @classmethod
+    def of(cls, labelled: int, predicted: int, matched: int) -> "ObjectScore":
+        shares = (matched / count if count else None for count in (predicted, labelled, (labelled + predicted) / 2))
+        return cls(labelled, predicted, matched, *shares)
 
 
 @dataclass(frozen=True)
@@ -17,6 +34,7 @@ class ClassScore:
     f1: float | None
     precision: float | None
     recall: float | None
+    objects: ObjectScore | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +49,19 @@ class Scores:
     classes: tuple[ClassScore, ...]
     #: Pixel counts; rows are labels and columns are predictions.
     confusion: tuple[tuple[int, ...], ...]
+    #: Over all classes. Only a finished run's final scores have it.
+    objects: ObjectScore | None = None
+    #: How many labels lie on this ground, and how many of those came from a model.
+    labels: int | None = None
+    labels_from_model: int | None = None
+
+    def with_objects(self, counts: Ints) -> "Scores":
+        """From the labelled, predicted and matched objects of each class."""
+        background, *classes = self.classes
+        classes = [
+            replace(one, objects=ObjectScore.of(*row)) for one, row in zip(classes, counts.tolist(), strict=True)
+        ]
+        return replace(self, classes=(background, *classes), objects=ObjectScore.of(*counts.sum(axis=0).tolist()))
 
     @property
     def class_iou(self) -> tuple[float | None, ...]:
@@ -77,7 +108,8 @@ def score(confusion: Ints, names: Sequence[str]) -> Scores:
         f1_with_background=_mean(f1),
         accuracy=_number(accuracy),
         classes=tuple(
-            ClassScore(name, *map(_number, row)) for name, row in zip(["background", *names], table, strict=True)
+            ClassScore(name, _number(row[0]), _number(row[1]), _number(row[2]), _number(row[3]))
+            for name, row in zip(["background", *names], table, strict=True)
         ),
         confusion=tuple(map(tuple, confusion.tolist())),
     )

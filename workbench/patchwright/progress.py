@@ -1,12 +1,13 @@
 """What long operations report while they run, and how they are asked to end."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from patchwright.labels.label_class import LabelClass
 from patchwright.metrics import Metrics
 
 
@@ -107,6 +108,49 @@ class Exported:
 
 
 @dataclass(frozen=True)
+class Streamed:
+    """A finished piece of a scene's prediction, thinned out for the map."""
+
+    scene: Path
+    classes: tuple[LabelClass, ...]
+    #: Of all that is being predicted, in the scene's pixels; a preview of it takes every `step`th of them.
+    bounds: tuple[int, int, int, int]
+    step: int
+    #: Column, row, width and height in that preview.
+    window: tuple[int, int, int, int]
+    #: As `Evidence.planes`.
+    planes: bytes = field(repr=False)
+    kind: Literal["streamed"] = "streamed"
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """The end of a prediction, or of saving one."""
+
+    #: None where nothing had to be predicted.
+    device: str | None
+    scenes: int
+    pixels: int
+    seconds: float
+    #: The class rasters that were written, one for each scene.
+    rasters: tuple[Path, ...] = ()
+    probabilities: tuple[Path, ...] = ()
+    polygons: Path | None = None
+    #: How many polygons that file has.
+    objects: int | None = None
+    warnings: tuple[str, ...] = ()
+    kind: Literal["predicted"] = "predicted"
+
+
+@dataclass(frozen=True)
+class Queued:
+    """The project has a new review queue."""
+
+    entries: int
+    kind: Literal["queued"] = "queued"
+
+
+@dataclass(frozen=True)
 class Failed:
     message: str
     cancelled: bool = False
@@ -127,7 +171,9 @@ class Diagnosis:
     kind: Literal["diagnosis"] = "diagnosis"
 
 
-Event = Progress | Notice | Started | Step | Epoch | Glimpsed | Trained | Exported | Failed | Diagnosis
+#: What an operation ends with.
+Result = Trained | Exported | Predicted | Queued | Diagnosis
+Event = Progress | Notice | Started | Step | Epoch | Glimpsed | Streamed | Failed | Result
 OnEvent = Callable[[Event], None]
 #: Asked often; the operation ends soon after it returns True.
 Cancel = Callable[[], bool]

@@ -31,11 +31,13 @@ from patchwright.imagery.scene import Scene
 from patchwright.labels.adding import VectorOptions, read_on_scenes, repeated
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, assign_classes
 from patchwright.labels.content import SOURCES, Content, Edit
+from patchwright.labels.label_class import LabelClass
 from patchwright.labels.ledger import Ledger
 from patchwright.labels.new_store import create_store, reproject_store
 from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, transaction
-from patchwright.labels.table import LabelClass, LabelTable
+from patchwright.labels.table import LabelTable
 from patchwright.learning.spec import TrainSpec
+from patchwright.prediction.spec import PredictSpec
 from patchwright.progress import Cancel, Notice, OnEvent, ignore, never
 from patchwright.project_file import FORMAT_VERSION, ProjectFile, read_project_file, write_project_file
 from patchwright.sampling.spec import SamplingSpec
@@ -70,6 +72,7 @@ class Project:
     scenes: tuple[Scene, ...]
     settings: Settings
     view: ViewSpec
+    prediction: PredictSpec
     generated: bool
     #: The window sets this, and has a thread of its own call `ledger.sync`.
     saves_later = False
@@ -142,7 +145,7 @@ class Project:
 
     @property
     def content(self) -> Content:
-        """Classes, labels and complete areas."""
+        """Classes, labels, complete areas and reviewed outlines."""
         return self._frozen or self.ledger.content
 
     @property
@@ -202,6 +205,7 @@ class Project:
                 {"value": one.value, "name": one.name, "objects": self.labels.count(one.value)} for one in self.classes
             ],
             "objects": len(self.labels),
+            "objects_from_model": int(self.labels.from_model.sum()),
             "has_complete_areas": self.has_complete_areas,
             "settings": self.settings.as_json(),
         }
@@ -210,7 +214,7 @@ class Project:
 
     def _adopt(self, contents: ProjectFile) -> None:
         self.scenes, self.settings, self.generated = contents.scenes, contents.settings, contents.generated
-        self.view = contents.view
+        self.view, self.prediction = contents.view, contents.prediction
 
     def _rewrite(self, **changes: Any) -> None:
         """Change some entries of `project.json`, keeping what another program has written to the others."""
@@ -270,6 +274,7 @@ class Project:
         augment: AugmentSpec | None = None,
         training: TrainSpec | None = None,
         view: ViewSpec | None = None,
+        prediction: PredictSpec | None = None,
     ) -> None:
         """Make these the project's own settings. New split shares discard the stored split."""
         stored = read_project_file(self.folder)
@@ -277,7 +282,7 @@ class Project:
         if sampling and sampling.split != old.sampling.split:
             self.clear_split()
         settings = Settings(sampling or old.sampling, augment or old.augment, training or old.training)
-        self._rewrite(settings=settings, view=view or stored.view)
+        self._rewrite(settings=settings, view=view or stored.view, prediction=prediction or stored.prediction)
 
     def mark_generated(self) -> None:
         self._rewrite(generated=True)

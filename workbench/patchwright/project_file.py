@@ -13,10 +13,11 @@ from pydantic import BaseModel, ValidationError
 from patchwright.errors import Damaged, NewerFormat, PatchwrightError
 from patchwright.files import PROJECT_FILE, write_text
 from patchwright.imagery.scene import Scene
+from patchwright.prediction.spec import PredictSpec
 from patchwright.settings import Settings
 from patchwright.view_spec import ViewSpec
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class ProjectFile:
     view: ViewSpec = field(default_factory=ViewSpec)
     #: Of the file that this was read from.
     format_version: int = FORMAT_VERSION
+    prediction: PredictSpec = field(default_factory=PredictSpec)
 
 
 class _StoredScene(BaseModel):
@@ -82,11 +84,11 @@ def read_project_file(folder: Path) -> ProjectFile:
         scenes: Sequence[_StoredScene] = [_StoredScene.model_validate(scene) for scene in data["scenes"]]
         try:
             settings = Settings.from_json(data)
-            view = ViewSpec(**data.get("view", {}))
+            view, prediction = ViewSpec(**data.get("view", {})), PredictSpec(**data.get("prediction", {}))
         except PatchwrightError as error:
             raise PatchwrightError(path, f"{error.subject}: {error.cause}", error.remedy) from error
         placed = tuple(scene.scene(folder) for scene in scenes)
-        return ProjectFile(placed, settings, bool(data["generated"]), view, version)
+        return ProjectFile(placed, settings, bool(data["generated"]), view, version, prediction)
     except (OSError, ValueError, KeyError, TypeError) as error:
         detail = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
         raise Damaged(path, f"cannot be read ({detail})") from error
@@ -97,6 +99,7 @@ def write_project_file(folder: Path, contents: ProjectFile) -> None:
         "format_version": FORMAT_VERSION,
         "generated": contents.generated,
         **contents.settings.as_json(),
+        "prediction": contents.prediction.model_dump(mode="json"),
         "view": contents.view.model_dump(mode="json"),
         "scenes": [_stored(scene, folder) for scene in contents.scenes],
     }

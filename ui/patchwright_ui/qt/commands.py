@@ -86,10 +86,11 @@ class Commands(QObject):
         if edit is None:
             self._session.noted.emit(f"Nothing to {'undo' if back else 'redo'}")
         else:
-            size = edit.labels.size + edit.areas.size
-            tables = [table for swap in (edit.labels, edit.areas) for table in (swap.added, swap.removed) if table]
+            size, tables = edit.labels.size + edit.areas.size, edit.tables
             if tables and self._session.scene:  # Or the change would go unseen.
                 self._session.show_nearest(tables[0].bounds)
+                if self._view.tool:
+                    self._view.tool.undone()
             many = f" ({counted(size, 'shape')})" if size > 1 else ""
             self._session.noted.emit(f"{'Undid' if back else 'Redid'} {edit.name}{many}")
 
@@ -98,7 +99,8 @@ class Commands(QObject):
 
     def _choose(self, number: int) -> None:
         for one in self._desk.content.painted[number : number + 1]:
-            operations.choose_class(self._desk, one)
+            if not (self._view.tool and self._view.tool.choose(one)):
+                operations.choose_class(self._desk, one)
 
     def _select_all(self) -> None:
         if scene := self._session.scene:

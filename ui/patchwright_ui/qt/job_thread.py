@@ -6,7 +6,7 @@ from patchwright.errors import PatchwrightError
 from patchwright.labels.ledger import Ledger
 from patchwright.progress import Failed
 from patchwright_services.jobs import run_job
-from patchwright_services.worker import Request
+from patchwright_services.requests import Request
 
 
 class JobThread(QThread):

@@ -1,6 +1,7 @@
 """The map with its toolbars."""
 
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup
@@ -14,11 +15,12 @@ from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import swatch
 from patchwright_ui.qt.tools.assign_split import AssignSplitTool
 from patchwright_ui.qt.tools.brush import BrushTool, EraserTool
-from patchwright_ui.qt.tools.editing_tool import EditingTool
 from patchwright_ui.qt.tools.inspect import InspectTool
 from patchwright_ui.qt.tools.map_input import InteractiveMap
 from patchwright_ui.qt.tools.outline import OutlineTool
+from patchwright_ui.qt.tools.predict_area import PredictAreaTool
 from patchwright_ui.qt.tools.rectangle import RectangleTool
+from patchwright_ui.qt.tools.review import ReviewTool
 from patchwright_ui.qt.tools.select import SelectTool
 from patchwright_ui.qt.tools.simplify import SimplifyTool
 from patchwright_ui.qt.tools.tool import Tool
@@ -27,18 +29,21 @@ from patchwright_ui.qt.widgets.actions import make_action, separator
 from patchwright_ui.qt.widgets.banner import Banner
 from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
 
+T = TypeVar("T", bound=Tool)
 _GENERATED = "Generated demo data: no real place"
 _GROUPS: tuple[tuple[type[Tool], ...], ...] = (
     (InspectTool, SelectTool),
     (PolygonTool, RectangleTool, OutlineTool, BrushTool, EraserTool),
     (ReshapeTool, HoleTool, SplitTool, SimplifyTool),
-    (AssignSplitTool,),
+    (AssignSplitTool, PredictAreaTool, ReviewTool),
 )
 
 
 class MapArea(QWidget):
     #: A tool that changes shapes was picked.
     editing = Signal()
+    #: One of the Review tab was.
+    reviewing = Signal()
     #: Whether the labels are to be shown.
     labels_switched = Signal(bool)
 
@@ -70,7 +75,15 @@ class MapArea(QWidget):
         self._listed: object = None
         self.areas = make_action(self, "Edit complete areas", "C", self._switch_layer, checked=False)
         self.hide_labels = make_action(self, "Hide labels", "H", self._switch_labels, "eye-off-outline", checked=False)
-        self.menu = [*self.toolbox.actions(), separator(self), self.areas]
+        reviewer = self.view.reviewer
+        steps = [
+            make_action(
+                self, f"{word} entry of the review queue", key, partial(session.attempt, partial(reviewer.step, by))
+            )
+            for word, key, by in (("Next", "D", 1), ("Previous", "A", -1))
+        ]
+        reviewer.visited.connect(self.tools[ReviewTool.title].trigger)
+        self.menu = [*self.toolbox.actions(), *steps, separator(self), self.areas]
         self.toolbar = self._top_bar()
 
         self._empty = label("Drop GeoTIFF scenes here, or use + Imagery.\nThen draw or import polygons.", "muted")
@@ -127,22 +140,31 @@ class MapArea(QWidget):
             bar.addWidget(mark)
         return bar
 
+    def tool(self, kind: type[T]) -> T:
+        return next(tool for tool in self._tools if isinstance(tool, kind))
+
+    @property
+    def _is_editing(self) -> bool:
+        return bool(self.view.tool and self.view.tool.edits)
+
     def _use(self, tool: Tool) -> None:
         if tool is not self.view.tool:
             self.view.use(tool)
-        self.view.fade_overlays(isinstance(tool, EditingTool))
+        self.view.fade_overlays(self._is_editing)
         self.view.setFocus()
         self.banner.tell("")
         for other in self._tools:
             for option in other.options:
                 option.setVisible(other is tool)
         self._show_hint()
-        if isinstance(tool, EditingTool):
+        if self._is_editing:
             self.editing.emit()
+        elif isinstance(tool, PredictAreaTool | ReviewTool):
+            self.reviewing.emit()
 
     def _show_hint(self) -> None:
         tool = self.view.tool
-        areas = isinstance(tool, EditingTool) and self._desk.layer == "areas"
+        areas = self._is_editing and self._desk.layer == "areas"
         lead = "Complete areas, where every object has its label. " if areas else ""
         self.hint.setText(lead + tool.hint if tool else "")
 
@@ -167,12 +189,12 @@ class MapArea(QWidget):
         desk.draw_as(self.target.itemData(index), "areas" if index == self.target.count() - 1 else "labels")
         if chosen := desk.layer == "labels" and desk.current:
             self._session.attempt(lambda: operations.choose_class(desk, chosen))
-        if not isinstance(self.view.tool, EditingTool):
+        if not self._is_editing:
             self.tools[PolygonTool.title].trigger()
 
     def _switch_layer(self) -> None:
         self._desk.draw_as(None, "areas" if self.areas.isChecked() else "labels")
-        if self._desk.layer == "areas" and not isinstance(self.view.tool, EditingTool):
+        if self._desk.layer == "areas" and not self._is_editing:
             self.tools[PolygonTool.title].trigger()
 
     def _switch_labels(self) -> None:

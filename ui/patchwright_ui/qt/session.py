@@ -17,6 +17,7 @@ from patchwright.geometry import boxes
 from patchwright.imagery.scene import Scene, file_identity
 from patchwright.labels.content import Edit
 from patchwright.labels.ledger import News
+from patchwright.prediction.spec import PredictSpec
 from patchwright.progress import Progress
 from patchwright.project import Account, Project
 from patchwright.sampling.notices import plan_notices
@@ -50,6 +51,8 @@ class Session(QObject):
     desk_changed = Signal()
     settings_changed = Signal()
     view_changed = Signal()
+    #: Its settings.
+    prediction_changed = Signal()
     plan_changed = Signal()
     scene_changed = Signal()
     selection_changed = Signal()
@@ -76,7 +79,9 @@ class Session(QObject):
         self.scene: Scene | None = project.scenes[0] if project.scenes else None
         #: The selected patch, as a row of the plan.
         self.selected: int | None = None
-        self.training, self.exporting, self.diagnosing = (JobThread(self, project.ledger) for _ in range(3))
+        self.training, self.predicting, self.exporting, self.diagnosing = (
+            JobThread(self, project.ledger) for _ in range(4)
+        )
         self._live, self._planner = project, Planner()
         self._cancel = threading.Event()
         #: Of the latest change, until the plan after it has arrived.
@@ -106,7 +111,7 @@ class Session(QObject):
 
     @property
     def has_job(self) -> bool:
-        return self.training.isRunning() or self.exporting.isRunning()
+        return any(job.isRunning() for job in (self.training, self.predicting, self.exporting))
 
     def close(self) -> None:
         """Stop the jobs, which keeps a run's best model, and save what is left to save."""
@@ -141,8 +146,12 @@ class Session(QObject):
     def view(self) -> ViewSpec:
         return self._draft.view
 
+    @property
+    def prediction(self) -> PredictSpec:
+        return self._draft.prediction
+
     def adjust(self, group: str, **changes: Any) -> None:
-        """Change fields of the "sampling", "augment", "training" or "view" settings."""
+        """Change fields of the "sampling", "augment", "training", "prediction" or "view" settings."""
         if self._draft.adjust(group, changes):
             self.told.emit("")
             self._settings_timer.start()
@@ -154,7 +163,7 @@ class Session(QObject):
 
     def _announce(self, group: str) -> None:
         self.desk.view = self.view
-        (self.view_changed if group == "view" else self.settings_changed).emit()
+        {"view": self.view_changed, "prediction": self.prediction_changed}.get(group, self.settings_changed).emit()
         if group == "sampling":
             self._replan()
 

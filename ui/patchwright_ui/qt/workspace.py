@@ -20,6 +20,8 @@ from patchwright_ui.qt.panels.display import DisplayPanel
 from patchwright_ui.qt.panels.export import ExportPanel
 from patchwright_ui.qt.panels.layers import LayersPanel
 from patchwright_ui.qt.panels.patch import PatchPanel
+from patchwright_ui.qt.panels.predict import PredictPanel
+from patchwright_ui.qt.panels.queue import QueuePanel
 from patchwright_ui.qt.panels.report import ReportPanel
 from patchwright_ui.qt.panels.samples import SamplesPanel
 from patchwright_ui.qt.panels.sampling import SamplingPanel
@@ -31,7 +33,11 @@ from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.status import Status
 from patchwright_ui.qt.widgets.basics import column
 
-_LABEL, _SAMPLE, _AUGMENT, _TRAIN = range(4)
+_LABEL, _SAMPLE, _AUGMENT, _TRAIN, _REVIEW = range(5)
+#: The overlays that reviewing needs, and those that would bury it.
+_REVIEW_LAYERS = dict.fromkeys(("prediction", "queue"), True) | dict.fromkeys(
+    ("clusters", "centroids", "footprints", "background", "candidates", "coverage", "heat", "buffer"), False
+)
 
 
 def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int, int]) -> QSplitter:
@@ -56,6 +62,16 @@ class Workspace(QWidget):
         self.samples, self.curves = SamplesPanel(session), CurvesPanel()
         self.report = ReportPanel()
         self.checks = ChecksPanel(session)
+        self.train, self.export = TrainPanel(session, self.curves, self.report), ExportPanel(session)
+        self.predict = PredictPanel(session, self.map)
+        self.queue = QueuePanel(
+            session,
+            self.map,
+            refresh=lambda: self.predict.controls.begin(self.predict.queue_request()),
+            retrain=self._retrain,
+        )
+        #: While the review's overlays show, the switches as they were before.
+        self._before_review: dict[str, bool] = {}
         self.drawer = QTabWidget()
         for title, page in (
             ("Background", self.background),
@@ -66,6 +82,7 @@ class Workspace(QWidget):
             ("Augmented samples", self.samples),
             ("Training", self.curves),
             ("Report", self.report),
+            ("Queue", self.queue),
         ):
             self.drawer.addTab(page, title)
 
@@ -74,7 +91,6 @@ class Workspace(QWidget):
         layout.setStretch(0, 1)
         labelling.setLayout(layout)
         self.sampling, self.augment = SamplingPanel(session), AugmentPanel(session)
-        self.train, self.export = TrainPanel(session, self.curves, self.report), ExportPanel(session)
         self.steps = QTabWidget(documentMode=True)
         self.steps.setMinimumWidth(330)
         self.steps.tabBar().setExpanding(True)
@@ -84,6 +100,7 @@ class Workspace(QWidget):
             ("Sample", self.sampling),
             ("Augment", self.augment),
             ("Train", self.train),
+            ("Review", self.predict),
             ("Export", self.export),
         ):
             scroller = QScrollArea(widgetResizable=True)
@@ -107,6 +124,10 @@ class Workspace(QWidget):
         self.layers.switched.connect(self._layer_switched)
         self.map.labels_switched.connect(lambda on: self.layers.switch(LAYER_KEYS["labels"], on))
         self.map.editing.connect(lambda: self.steps.setCurrentIndex(_LABEL))
+        self.map.reviewing.connect(self._review)
+        self.train.runs.listed.connect(lambda: self.predict.list_runs(self.train.runs.runs))
+        self.predict.list_runs(self.train.runs.runs)
+        session.predicting.started.connect(lambda: self.layers.switch("prediction"))
         session.content_changed.connect(self._reveal)
         self.map.view.hovered.connect(self.status.show_cursor)
         self.coverage.visited.connect(lambda: self.layers.switch("coverage"))
@@ -140,9 +161,24 @@ class Workspace(QWidget):
             scroller.ensureVisible(0, 0)
 
     def _step_changed(self, step: int) -> None:
-        pages: dict[int, QWidget] = {_AUGMENT: self.samples, _TRAIN: self.curves}
+        pages: dict[int, QWidget] = {_AUGMENT: self.samples, _TRAIN: self.curves, _REVIEW: self.queue}
         if step in pages:
             self._open_drawer(pages[step])
+        switches: dict[str, bool] = {}
+        if step == _REVIEW and not self._before_review:
+            switches, self._before_review = _REVIEW_LAYERS, {key: key in self.map.view.shown for key in _REVIEW_LAYERS}
+        elif step not in (_REVIEW, _LABEL):  # The prediction helps with drawing too.
+            switches, self._before_review = self._before_review, {}
+        for key, on in switches.items():
+            self.layers.switch(key, on)
+
+    def _review(self) -> None:
+        self.steps.setCurrentIndex(_REVIEW)
+        self.drawer.setCurrentWidget(self.queue)
+
+    def _retrain(self) -> None:
+        self.steps.setCurrentIndex(_TRAIN)
+        self.train.retrain()
 
     def _selection_changed(self) -> None:
         if self.session.selected is not None and self.map.view.hasFocus():

@@ -54,15 +54,18 @@ class Scene:
     @cached_property
     def pixel_extent_m(self) -> tuple[float, float]:
         """Ground width and height of the central pixel. Web Mercator's own units overstate both."""
-        centre = np.array([self.width / 2, self.height / 2])
-        xy = apply_points(self.transform, centre + np.array([[0, 0], [1, 0], [0, 1]]))
+        across, down = self.extents_m(np.array([[self.width / 2, self.height / 2]]))[:, 0].tolist()
+        return across, down
+
+    def extents_m(self, pixels: Floats) -> Floats:
+        """(2, n): the ground width and height of the pixels at (n, 2) places."""
+        here, *beside = (apply_points(self.transform, pixels + step) for step in np.array([(0, 0), (1, 0), (0, 1)]))
         crs = CRS(self.crs)
         geod = crs.get_geod()
         if geod is None or crs.geodetic_crs is None:
-            unit = crs.axis_info[0].unit_conversion_factor
-            return math.dist(xy[0], xy[1]) * unit, math.dist(xy[0], xy[2]) * unit
-        here, east, south = reproject_points(xy, self.crs, crs.geodetic_crs.to_wkt()).tolist()
-        return geod.inv(*here, *east)[2], geod.inv(*here, *south)[2]
+            return np.array([np.hypot(*(xy - here).T) * crs.axis_info[0].unit_conversion_factor for xy in beside])
+        here, *beside = (reproject_points(xy, self.crs, crs.geodetic_crs.to_wkt()) for xy in (here, *beside))
+        return np.array([geod.inv(*here.T.tolist(), *xy.T.tolist())[2] for xy in beside])
 
     @property
     def pixel_size_m(self) -> float:
@@ -155,18 +158,31 @@ def _is_alpha(file: Any, band: int) -> bool:
     return bool(2 * np.count_nonzero(values == values.max()) >= np.count_nonzero(values))
 
 
+def _open_quietly(path: Path) -> Any:
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        return open_raster(path)
+
+
+def data_bands(path: Path) -> tuple[int, ...]:
+    """All of a file's bands but an alpha band."""
+    with _open_quietly(path) as file:
+        return _data_bands(file)
+
+
+def _data_bands(file: Any) -> tuple[int, ...]:
+    return tuple(band for band in file.indexes if not _is_alpha(file, band))
+
+
 def describe_scene(path: Path, *, bands: Sequence[int] | None = None, nodata: float | None = None) -> Scene:
     """Read a file's header. Without `bands`, all bands but an alpha band are used."""
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-        opened = open_raster(path)
-    with opened as file:
+    with _open_quietly(path) as file:
         if file.crs is None or file.transform.is_identity or file.transform.is_degenerate:
             raise PatchwrightError(
                 path,
                 "is not georeferenced: it lacks a coordinate reference system or a pixel grid",
                 "Assign one in a GIS, or warp the file first if it has only ground control points.",
             )
-        chosen = tuple(bands or (band for band in file.indexes if not _is_alpha(file, band)))
+        chosen = tuple(bands or _data_bands(file))
         if not chosen or not set(chosen) <= set(file.indexes):
             raise PatchwrightError(
                 path,

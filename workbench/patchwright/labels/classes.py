@@ -9,7 +9,8 @@ import numpy as np
 
 from patchwright.arrays import MAX_CLASS_VALUE, Ints
 from patchwright.errors import PatchwrightError
-from patchwright.labels.table import PALETTE, LabelClass
+from patchwright.labels.label_class import LabelClass
+from patchwright.labels.table import PALETTE
 
 DEFAULT_CLASS = "object"
 UNCLASSIFIED = "unclassified"

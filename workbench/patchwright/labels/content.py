@@ -1,20 +1,25 @@
 """All that an annotator makes, and edits to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from patchwright.arrays import Ints, Shapes
+from patchwright.labels.label_class import LabelClass
 from patchwright.labels.layered import Layered
-from patchwright.labels.table import LabelClass, LabelTable
+from patchwright.labels.table import LabelTable
 
-#: The two sets of polygons that can be edited: labels, and complete areas.
-LayerName = Literal["labels", "areas"]
+#: The sets of polygons that can be edited: labels, complete areas, and outlines that were reviewed.
+LayerName = Literal["labels", "areas", "reviewed"]
+LAYER_NAMES: tuple[LayerName, ...] = ("labels", "areas", "reviewed")
 #: The value of a complete area is an index into these.
 SOURCES = ("drawn", "imported", "scene")
+#: That of a reviewed outline is one into these. What is rejected is background; what is settled is not raised again.
+VERDICTS = ("settled", "rejected")
+SETTLED, REJECTED = range(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +56,37 @@ class Edit:
     areas: Swap = field(default_factory=Swap)
     #: Whether it adds labels one by one, as opposed to importing them.
     draws: bool = False
+    reviewed: Swap = field(default_factory=Swap)
+
+    @property
+    def swaps(self) -> dict[LayerName, Swap]:
+        return {name: getattr(self, name) for name in LAYER_NAMES}
+
+    @property
+    def size(self) -> int:
+        """How many rows it touches."""
+        return sum(swap.size for swap in self.swaps.values())
+
+    @property
+    def tables(self) -> list[LabelTable]:
+        """Those that have rows, of all that it adds and removes."""
+        return [table for swap in self.swaps.values() for table in (swap.added, swap.removed) if table]
+
+    def with_swaps(self, swaps: Mapping[LayerName, Swap]) -> "Edit":
+        return replace(self, **cast(dict[str, Any], swaps))
 
     @property
     def is_empty(self) -> bool:
-        rows = sum(len(swap.removed) + len(swap.added) for swap in (self.labels, self.areas))
-        return not rows and self.before == self.after
+        return not self.tables and self.before == self.after
 
     @property
     def inverse(self) -> "Edit":
-        labels, areas = (Swap(swap.added, swap.removed) for swap in (self.labels, self.areas))
-        return replace(self, before=self.after, after=self.before, labels=labels, areas=areas)
+        swaps = {name: Swap(swap.added, swap.removed) for name, swap in self.swaps.items()}
+        return replace(self, before=self.after, after=self.before).with_swaps(swaps)
 
     def moved(self, move: Callable[[Shapes], Shapes]) -> "Edit":
-        labels, areas = (s.mapped(lambda t: replace(t, shapes=move(t.shapes))) for s in (self.labels, self.areas))
-        return replace(self, labels=labels, areas=areas)
+        swaps = self.swaps.items()
+        return self.with_swaps({name: swap.mapped(lambda t: replace(t, shapes=move(t.shapes))) for name, swap in swaps})
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +98,7 @@ class Content:
     classes: tuple[LabelClass, ...]
     labels: Layered
     areas: Layered
+    reviewed: Layered
     #: Whether any label was ever drawn, as opposed to imported.
     drawn: bool
 
@@ -91,8 +114,18 @@ class Content:
         ranks[[one.value for one in self.painted]] = np.arange(len(self.classes))
         return ranks
 
+    @property
+    def rejected(self) -> Shapes:
+        table = self.reviewed.table
+        return table[table.values == REJECTED].shapes
+
     def layer(self, name: LayerName) -> Layered:
-        return self.labels if name == "labels" else self.areas
+        found: Layered = getattr(self, name)
+        return found
+
+    def with_layers(self, change: Callable[[LayerName, Layered], Layered]) -> "Content":
+        layers: dict[str, Any] = {name: change(name, self.layer(name)) for name in LAYER_NAMES}
+        return replace(self, **layers)
 
     def edit(
         self,
@@ -106,20 +139,15 @@ class Content:
         """An edit of this content. `classes` are all that there will be."""
         swap = Swap(removed or LabelTable(), added or LabelTable())
         after = self.classes if classes is None else tuple(sorted(classes, key=lambda one: one.value))
-        labels, areas = (swap, Swap()) if layer == "labels" else (Swap(), swap)
-        return Edit(name, self.classes, after, labels, areas)
+        return Edit(name, self.classes, after).with_swaps({layer: swap})
 
     def edit_to(self, other: "Content", name: str) -> Edit:
         """The edit that turns this into other content of the same CRS."""
-        labels = Swap.between(self.labels.table, other.labels.table)
-        return Edit(name, self.classes, other.classes, labels, Swap.between(self.areas.table, other.areas.table))
+        swaps = {one: Swap.between(self.layer(one).table, other.layer(one).table) for one in LAYER_NAMES}
+        return Edit(name, self.classes, other.classes).with_swaps(swaps)
 
     def applied(self, edit: Edit) -> "Content":
         """The edit must fit: see `reconcile`."""
-        return Content(
-            self.crs,
-            edit.after,
-            self.labels.swapped(edit.labels.removed.ids, edit.labels.added),
-            self.areas.swapped(edit.areas.removed.ids, edit.areas.added),
-            self.drawn or edit.draws,
-        )
+        swaps = edit.swaps
+        changed = self.with_layers(lambda name, layer: layer.swapped(swaps[name].removed.ids, swaps[name].added))
+        return replace(changed, classes=edit.after, drawn=self.drawn or edit.draws)

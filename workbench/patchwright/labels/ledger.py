@@ -169,8 +169,7 @@ class Ledger:
                 for edits in (self._unsaved, self._done, self._undone):
                     edits[:] = [edit.moved(move) for edit in edits]
             elif not difference.is_empty:
-                changes = difference.labels.size + difference.areas.size
-                changes += len({one.value for one in set(difference.before) ^ set(difference.after)})
+                changes = difference.size + len({one.value for one in set(difference.before) ^ set(difference.after)})
                 self._news = News(self._news.foreign + changes, self._news.conflicts)
             content = stored
             for index, edit in enumerate(self._unsaved):

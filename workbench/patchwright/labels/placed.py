@@ -10,10 +10,10 @@ import shapely
 from affine import Affine
 from rasterio.features import rasterize
 
-from patchwright.arrays import BACKGROUND, UNVERIFIED, Bools, Floats, Ints, Mask, Shapes
+from patchwright.arrays import BACKGROUND, UNVERIFIED, Bools, Floats, Image, Ints, Mask, Shapes
 from patchwright.geometry import apply, apply_bounds, boxes, burn, parts_of, reproject, same_crs
 from patchwright.imagery.scene import Scene
-from patchwright.labels.content import Content
+from patchwright.labels.content import REJECTED, Content
 from patchwright.labels.pruning import Pruner
 from patchwright.labels.table import Index
 
@@ -38,6 +38,8 @@ class PlacedLabels:
     ranks: Ints
     #: The complete areas on the scene as one shape in pixels, which may be empty.
     complete: Any
+    #: A tree of the proposals that were rejected, in pixels.
+    rejected: Any
 
     def pixels(self, indices: Ints) -> Shapes:
         """Copies of some labels on the pixel grid."""
@@ -102,21 +104,32 @@ class PlacedLabels:
             mask[:] = BACKGROUND
         elif trusted.area:
             mask[burn(parts_of(trusted), col, row, width, height)] = BACKGROUND
-        near = self.near(np.array([window.bounds]))[1]
-        if len(near):
-            near = near[np.argsort(self.ranks[self.values[near]], kind="stable")]
-            box = apply_bounds(self.scene.transform, np.add([window.bounds], [-2, -2, 2, 2]))[0]
-            if shapes := list(self._to_burn(near, box)):
-                rasterize(shapes, out=mask, transform=self.scene.transform @ Affine.translation(col, row))
+        if len(rejected := self.rejected.geometries[self.rejected.query(window)]):
+            mask[burn(rejected, col, row, width, height)] = BACKGROUND
+        self._paint(mask, col, row, self.values)
         return mask
+
+    def indices(self, col: int, row: int, width: int, height: int) -> Image:
+        """Which label each pixel of the mask shows, or -1."""
+        indices = np.full((height, width), -1, np.int32)
+        self._paint(indices, col, row, np.arange(len(self.values)))
+        return indices
+
+    def _paint(self, canvas: Image, col: int, row: int, values: Ints) -> None:
+        window = np.array([[col, row, col + canvas.shape[1], row + canvas.shape[0]]])
+        if len(near := self.near(window)[1]):
+            near = near[np.argsort(self.ranks[self.values[near]], kind="stable")]
+            box = apply_bounds(self.scene.transform, np.add(window, [-2, -2, 2, 2]))[0]
+            if shapes := list(self._to_burn(near, values[near], box)):
+                rasterize(shapes, out=canvas, transform=self.scene.transform @ Affine.translation(col, row))
 
     @cached_property
     def _pruners(self) -> dict[int, Pruner]:
         return {}
 
-    def _to_burn(self, indices: Ints, box: Floats) -> Iterator[tuple[Any, int]]:
+    def _to_burn(self, indices: Ints, values: Ints, box: Floats) -> Iterator[tuple[Any, int]]:
         """Shapes that equal these labels within a box of the scene's CRS, with their values."""
-        columns = indices, self.values[indices], shapely.get_num_coordinates(self.world[indices]) > _MOST_VERTICES
+        columns = indices, values, shapely.get_num_coordinates(self.world[indices]) > _MOST_VERTICES
         for index, value, is_large in zip(*(column.tolist() for column in columns), strict=True):
             if not is_large:
                 yield self.world[index], value
@@ -149,4 +162,6 @@ def place_labels(scene: Scene, content: Content) -> PlacedLabels:
     world = reproject(labels.shapes[rows], crs, scene.crs)
     tree = _PartOfTree(labels.tree, rows) if same_crs(crs, scene.crs) else shapely.STRtree(world)
     complete = scene.clip(content.areas.union, crs)
-    return PlacedLabels(scene, rows, labels.values[rows], world, tree, content.ranks, complete)
+    reviewed = content.reviewed.near(reach.bounds)
+    rejected = shapely.STRtree(scene.to_pixels(reviewed.shapes[reviewed.values == REJECTED], crs))
+    return PlacedLabels(scene, rows, labels.values[rows], world, tree, content.ranks, complete, rejected)

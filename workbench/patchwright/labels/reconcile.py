@@ -6,17 +6,17 @@ import numpy as np
 
 from patchwright.arrays import Ints
 from patchwright.labels.classes import class_key, free_values
-from patchwright.labels.content import Content, Edit, Swap
+from patchwright.labels.content import LAYER_NAMES, Content, Edit, LayerName, Swap
+from patchwright.labels.label_class import LabelClass
 from patchwright.labels.layered import Layered
-from patchwright.labels.table import NEW, LabelClass
+from patchwright.labels.table import NEW
 
 
 class Reconciler:
     """Remembers the rows that it has renumbered, since later edits and the undo history name them by their old ids."""
 
     def __init__(self) -> None:
-        self._label_aliases: dict[int, int] = {}
-        self._area_aliases: dict[int, int] = {}
+        self._aliases: dict[LayerName, dict[int, int]] = {name: {} for name in LAYER_NAMES}
 
     def fit(self, edit: Edit, content: Content) -> tuple[Edit, int]:
         """The edit as it can be applied, with ids for its new rows, and the number of conflicts.
@@ -24,21 +24,22 @@ class Reconciler:
         A row that both sides have changed is kept in both versions. A class that both have changed stays as the
         other side has it, and one that still has labels is not removed.
         """
-        labels, conflicts = edit.labels, 0
+        swaps, conflicts = edit.swaps, 0
         classes = {one.value: one for one in edit.after}
         spare = {one.value: one for one in edit.before}
         if edit.before != content.classes:
             classes, spare, values, conflicts = _merged_classes(edit, content)
-            labels = labels.mapped(lambda table: replace(table, values=values[table.values]))
-        labels, label_conflicts = _fitted(labels, content.labels, self._label_aliases)
-        areas, area_conflicts = _fitted(edit.areas, content.areas, self._area_aliases)
+            swaps["labels"] = edit.labels.mapped(lambda table: replace(table, values=values[table.values]))
+        for name in LAYER_NAMES:
+            swaps[name], count = _fitted(swaps[name], content.layer(name), self._aliases[name])
+            conflicts += count
+        labels = swaps["labels"]
         for value in np.flatnonzero(content.labels.counts - labels.removed.counts + labels.added.counts).tolist():
             if value not in classes:
                 classes[value] = spare[value]
                 conflicts += 1
         after = tuple(classes[value] for value in sorted(classes))
-        fitted = replace(edit, before=content.classes, after=after, labels=labels, areas=areas)
-        return fitted, conflicts + label_conflicts + area_conflicts
+        return replace(edit, before=content.classes, after=after).with_swaps(swaps), conflicts
 
 
 def _merged_classes(edit: Edit, content: Content) -> tuple[dict[int, LabelClass], dict[int, LabelClass], Ints, int]:

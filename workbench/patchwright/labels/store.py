@@ -14,24 +14,26 @@ from typing import Any
 import numpy as np
 import shapely
 
-from patchwright.arrays import MAX_CLASS_VALUE, Ints, Shapes
+from patchwright.arrays import MAX_CLASS_VALUE, Bools, Ints, Shapes
 from patchwright.geometry import crs_name, reproject
 from patchwright.labels.change_log import ChangeLog
 from patchwright.labels.database import WAIT_S, connect, write_ahead
-from patchwright.labels.table import LabelClass
+from patchwright.labels.label_class import LabelClass
 
 STORE_FILE = "labels.gpkg"
 LABELS, COMPLETE, SPLITS_LAYER, VETOES = "labels", "complete_areas", "splits", "vetoed_background"
-CLASSES, _FACTS = "classes", "patchwright_facts"
+REVIEWED, CLASSES, _FACTS = "reviewed", "classes", "patchwright_facts"
 #: Each polygon layer, with the name and type of its one attribute.
 LAYERS = {
     LABELS: ("class", np.int32),
     COMPLETE: ("source", object),
     SPLITS_LAYER: ("split", object),
     VETOES: ("scene", object),
+    REVIEWED: ("verdict", object),
 }
-#: The fields of the classes that format 1 lacks.
-_ADDED = {"paint_order": "MEDIUMINT", "first_name": "TEXT"}
+_FROM_MODEL = "from_model"
+#: The fields that earlier formats lack: table, name and type.
+_ADDED = ((CLASSES, "paint_order", "MEDIUMINT"), (CLASSES, "first_name", "TEXT"), (LABELS, _FROM_MODEL, "BOOLEAN"))
 #: Magic, version, flags (little-endian, with an xy envelope), CRS id, then min x, max x, min y, max y.
 _HEADER = struct.Struct("<2sBBi4d")
 #: How WKB begins a multipolygon of one part.
@@ -46,24 +48,43 @@ class Store:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._sql = connection
-        self.log = ChangeLog(connection, (LABELS, COMPLETE, CLASSES))
+        self.log = ChangeLog(connection, (LABELS, COMPLETE, REVIEWED, CLASSES))
 
     def _columns(self, table: str) -> list[str]:
         return [name for (name,) in self._sql.execute("SELECT name FROM pragma_table_info(?)", [table])]
 
+    def has(self, layer: str) -> bool:
+        """An earlier format that cannot be written lacks one layer. Any other must be there, and fails when read."""
+        return layer != REVIEWED or bool(self._columns(layer))
+
+    @property
+    def _lacking(self) -> list[tuple[str, str, str]]:
+        return [(table, name, kind) for table, name, kind in _ADDED if name not in map(str.lower, self._columns(table))]
+
     @property
     def is_current(self) -> bool:
-        return self.log.is_installed and {*_ADDED} <= {*self._columns(CLASSES)} and bool(self._columns(_FACTS))
+        return self.log.is_installed and not self._lacking and bool(self._columns(_FACTS)) and self.has(REVIEWED)
 
     def upgrade(self) -> None:
-        """Add what format 1 lacks, or what another program has dropped."""
+        """Add what earlier formats lack, or what another program has dropped."""
         if not self.is_current:
-            for name, kind in _ADDED.items():
-                if name not in self._columns(CLASSES):
-                    self._sql.execute(f"ALTER TABLE classes ADD COLUMN {name} {kind}")
+            for table, name, kind in self._lacking:
+                self._sql.execute(f"ALTER TABLE {table} ADD COLUMN {name} {kind}")
+            if not self.has(REVIEWED):
+                self._add_reviewed()
             self._sql.execute("UPDATE classes SET first_name = name WHERE first_name IS NULL")
             self._sql.execute(f"CREATE TABLE IF NOT EXISTS {_FACTS} (name TEXT PRIMARY KEY)")
             self.log.install()
+
+    def _add_reviewed(self) -> None:
+        """GDAL could not add it within this transaction."""
+        columns = "fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, geom MULTIPOLYGON, verdict TEXT"
+        self._sql.execute(f"CREATE TABLE {REVIEWED} ({columns})")
+        for query in (
+            "INSERT OR REPLACE INTO gpkg_contents (table_name, data_type, srs_id) VALUES (?, 'features', ?)",
+            "INSERT OR REPLACE INTO gpkg_geometry_columns VALUES (?, 'geom', 'MULTIPOLYGON', ?, 0, 0)",
+        ):
+            self._sql.execute(query, (REVIEWED, self._srs()[0]))
 
     def knows(self, fact: str) -> bool:
         query = f"SELECT 1 FROM {_FACTS} WHERE name = ?"
@@ -142,9 +163,21 @@ class Store:
             last = some_ids[-1]
         return np.concatenate(ids), attributes, np.concatenate(shapes)
 
+    def from_model(self, only: Ints | None = None) -> Ints:
+        """The ids of the labels that came from a model, of all or of `only` these."""
+        if any(table == LABELS for table, *_ in self._lacking):
+            return np.empty(0, np.int64)
+        among = [] if only is None else [json.dumps(only.tolist())]
+        query = f"SELECT fid FROM {LABELS} WHERE {_FROM_MODEL} {f'AND {_AMONG}' if among else ''}"
+        return np.array([fid for (fid,) in self._sql.execute(query, among)], np.int64)
+
+    def set_from_model(self, ids: Ints, flags: Bools) -> None:
+        query = f"UPDATE {LABELS} SET {_FROM_MODEL} = ? WHERE fid = ?"
+        self._sql.executemany(query, zip(flags.tolist(), ids.tolist(), strict=True))
+
     def own_fields(self, layer: str, ids: Ints) -> dict[int, dict[str, Any]]:
         """What these rows hold in fields that the user has added in a GIS."""
-        names = [name for name in self._columns(layer) if name not in ("fid", "geom", LAYERS[layer][0])]
+        names = [name for name in self._columns(layer) if name not in ("fid", "geom", LAYERS[layer][0], _FROM_MODEL)]
         if not names:
             return {}
         query = f"SELECT fid, {', '.join(map(_quoted, names))} FROM {layer} WHERE {_AMONG}"
@@ -192,6 +225,7 @@ class Store:
             query = f"INSERT INTO gpkg_spatial_ref_sys ({', '.join(names)}) VALUES (:{', :'.join(names)})"
             self._sql.execute(query, row)
         self.log.install()  # So that whoever catches up reads everything again.
+        marked = self.from_model()
         for layer in LAYERS:  # The labels come first, and their CRS is the one that `add` writes.
             ids, attributes, shapes = self.read(layer)
             own = self.own_fields(layer, ids := ids[kept := ~shapely.is_empty(shapes)])
@@ -202,6 +236,7 @@ class Store:
             self._sql.execute(query, (srs, layer))
             self.add(layer, list(compress(attributes, kept)), reproject(shapes[kept], old, crs), ids)
             self.set_own_fields(layer, own)
+        self.set_from_model(marked, np.ones(len(marked), bool))
 
     def remove(self, layer: str, ids: Sequence[int] | None = None) -> None:
         """Remove these rows, or all."""

@@ -11,15 +11,19 @@ import shapely
 from patchwright.arrays import MAX_CLASS_VALUE, Ints
 from patchwright.errors import PatchwrightError
 from patchwright.labels.change_log import Mark
-from patchwright.labels.content import SOURCES, Content, Edit, Swap
+from patchwright.labels.content import SOURCES, VERDICTS, Content, Edit, LayerName, Swap
+from patchwright.labels.label_class import LabelClass
 from patchwright.labels.layered import Layered
-from patchwright.labels.store import COMPLETE, LABELS, Store, transaction
-from patchwright.labels.table import PALETTE, LabelClass, LabelTable
+from patchwright.labels.store import COMPLETE, LABELS, REVIEWED, Store, transaction
+from patchwright.labels.table import PALETTE, LabelTable
 from patchwright.wording import listed
 
 #: By layer and id, what removed rows held in the user's own fields, so that undoing brings it back.
 OwnFields = dict[tuple[str, int], dict[str, Any]]
 _DRAWN = "drawn"
+_TABLES: dict[LayerName, str] = {"labels": LABELS, "areas": COMPLETE, "reviewed": REVIEWED}
+#: What the store holds in place of a row's value, where that is a word. One that is not known reads as the first.
+_WORDS: dict[str, tuple[str, ...]] = {COMPLETE: SOURCES, REVIEWED: VERDICTS}
 
 
 def _classes(store: Store) -> tuple[LabelClass, ...]:
@@ -45,18 +49,20 @@ def require_known_classes(store: Store, path: Path) -> None:
 
 def _table(store: Store, path: Path, layer: str, only: Ints | None = None, *, pausing: bool = False) -> LabelTable:
     ids, values, shapes = store.read(layer, only, pausing=pausing)
-    if layer == COMPLETE:
-        values = [SOURCES.index(source) if source in SOURCES else 0 for source in values]
+    if words := _WORDS.get(layer):
+        values = [words.index(word) if word in words else 0 for word in values]
     elif not {one.value for one in _classes(store)}.issuperset(values):
         require_known_classes(store, path)
-    return LabelTable(ids, np.array(values, np.int64), shapes)[~shapely.is_empty(shapes)]
+    from_model = np.isin(ids, store.from_model(only) if layer == LABELS else [])
+    return LabelTable(ids, np.array(values, np.int64), shapes, from_model)[~shapely.is_empty(shapes)]
 
 
 def read_content(store: Store, path: Path, *, pausing: bool = False) -> Content:
-    labels, areas = (
-        Layered(_table(store, path, layer, pausing=pausing), store.next_id(layer)) for layer in (LABELS, COMPLETE)
+    labels, areas, reviewed = (
+        Layered(_table(store, path, layer, pausing=pausing), store.next_id(layer)) if store.has(layer) else Layered()
+        for layer in _TABLES.values()
     )
-    return Content(store.crs(), _classes(store), labels, areas, store.knows(_DRAWN))
+    return Content(store.crs(), _classes(store), labels, areas, reviewed, store.knows(_DRAWN))
 
 
 def load_content(path: Path) -> Content:
@@ -66,24 +72,28 @@ def load_content(path: Path) -> Content:
 
 def catch_up(store: Store, path: Path, known: Content, mark: Mark) -> tuple[Content, Edit | None]:
     """What the store holds now, given what it held at a mark, and the difference; None if its CRS is another."""
-    classes, changed = _classes(store), [store.log.since(mark, layer) for layer in (LABELS, COMPLETE)]
-    if changed[0] is None or changed[1] is None:
+    classes = _classes(store)
+    changed = {name: ids for name, layer in _TABLES.items() if (ids := store.log.since(mark, layer)) is not None}
+    if not changed:
         now = read_content(store, path)
         if now.crs != known.crs:
             return now, None
         edit = known.edit_to(now, "")
     else:
-        labels = Swap.between(known.labels.with_ids(changed[0]), _table(store, path, LABELS, changed[0]))
-        areas = Swap.between(known.areas.with_ids(changed[1]), _table(store, path, COMPLETE, changed[1]))
-        edit = Edit("", known.classes, classes, labels, areas)
+        swaps = {
+            name: Swap.between(known.layer(name).with_ids(ids), _table(store, path, _TABLES[name], ids))
+            for name, ids in changed.items()
+        }
+        edit = Edit("", known.classes, classes).with_swaps(swaps)
     now = known.applied(edit)
     if np.delete(now.labels.counts, [one.value for one in classes]).any():
         require_known_classes(store, path)
-    fresh = [
-        layer if layer.next_id >= (least := store.next_id(name)) else replace(layer, next_id=least)
-        for layer, name in ((now.labels, LABELS), (now.areas, COMPLETE))
-    ]
-    return replace(now, labels=fresh[0], areas=fresh[1], drawn=store.knows(_DRAWN)), edit
+
+    def renumbered(name: LayerName, layer: Layered) -> Layered:
+        least = store.next_id(_TABLES[name]) if store.has(_TABLES[name]) else 0
+        return layer if layer.next_id >= least else replace(layer, next_id=least)
+
+    return replace(now.with_layers(renumbered), drawn=store.knows(_DRAWN)), edit
 
 
 def write_edit(store: Store, edit: Edit, own: OwnFields) -> None:
@@ -91,8 +101,12 @@ def write_edit(store: Store, edit: Edit, own: OwnFields) -> None:
         store.set_classes(edit.after)
     if edit.draws:
         store.note(_DRAWN)
-    _write_swap(store, LABELS, edit.labels, np.arange(256), own)
-    _write_swap(store, COMPLETE, edit.areas, np.array(SOURCES), own)
+    for name, swap in edit.swaps.items():
+        if len(swap.removed) or len(swap.added):
+            _write_swap(store, _TABLES[name], swap, np.array(_WORDS.get(_TABLES[name], range(256))), own)
+    added, removed = edit.labels.added, edit.labels.removed
+    marked = added.from_model | np.isin(added.ids, removed.ids[removed.from_model])
+    store.set_from_model(added.ids[marked], added.from_model[marked])
 
 
 def _write_swap(store: Store, layer: str, swap: Swap, attributes: Any, own: OwnFields) -> None:

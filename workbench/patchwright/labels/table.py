@@ -17,18 +17,6 @@ PALETTE = ("#ffd23f", "#3bceac", "#f2799f", "#7aa6ff", "#ff8c42", "#b8e356", "#c
 NEW = -1
 
 
-@dataclass(frozen=True)
-class LabelClass:
-    #: What masks hold; it never changes.
-    value: int
-    name: str
-    colour: str
-    #: Where classes overlap, the greater is painted on top. It equals the value until classes are reordered.
-    order: int
-    #: Tells a class that was renamed from another one that has taken over its value. None if a GIS has added it.
-    first_name: str | None = field(default=None, compare=False)
-
-
 class Index(Protocol):
     def query(self, geometry: Any) -> Ints:
         """As `shapely.STRtree.query` with no predicate."""
@@ -41,15 +29,18 @@ class LabelTable(Columns):
     ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     values: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     shapes: Shapes = field(default_factory=lambda: np.empty(0, object))
+    #: Whether a model proposed the label, or its class. Editing it does not change that.
+    from_model: Bools = field(default_factory=lambda: np.empty(0, bool))
 
     @classmethod
-    def of(cls, shapes: Any, values: Any, ids: Any = NEW) -> Self:
+    def of(cls, shapes: Any, values: Any, ids: Any = NEW, *, from_model: Any = False) -> Self:
         """Rows in the form in which the store gives them back: a multipolygon of one part is that polygon."""
         shapes = np.array(shapes, dtype=object, ndmin=1)
         multiple = shapely.get_type_id(shapes) == shapely.GeometryType.MULTIPOLYGON
         single = multiple & (shapely.get_num_geometries(shapes) == 1)
         shapes[single] = shapely.get_geometry(shapes[single], 0)
-        return cls(np.full(len(shapes), ids, np.int64), np.full(len(shapes), values, np.int64), shapes)
+        ids, values = (np.full(len(shapes), column, np.int64) for column in (ids, values))
+        return cls(ids, values, shapes, np.full(len(shapes), from_model, bool))
 
     @cached_property
     def tree(self) -> Index:
@@ -97,7 +88,6 @@ class LabelTable(Columns):
         """In a table that is in order of id: which of the other's rows it has, alike to the last bit."""
         rows, same = self.locate(other.ids)
         rows = rows[same]
-        same[same] = (self.values[rows] == other.values[same]) & shapely.equals_identical(
-            self.shapes[rows], other.shapes[same]
-        )
+        alike = (self.values[rows] == other.values[same]) & (self.from_model[rows] == other.from_model[same])
+        same[same] = alike & shapely.equals_identical(self.shapes[rows], other.shapes[same])
         return same

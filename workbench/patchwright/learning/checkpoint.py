@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from pydantic import TypeAdapter
 
+from patchwright.learning.card import Validation, decoding
 from patchwright.learning.loop import Trainer, diverged
-from patchwright.learning.model import Segmenter, Validation, model_from, read_tensors, write_tensors
+from patchwright.learning.model import Segmenter, model_from, read_tensors, write_tensors
 from patchwright.learning.standing import Standing
 from patchwright.learning.stepper import Tensors
 
@@ -29,7 +30,8 @@ class Checkpoint:
 
 def load_checkpoint(path: Path) -> Checkpoint:
     remedy = "Fine-tune from the run's best model instead, with --start-from."
-    with read_tensors(path, what="a checkpoint", remedy=remedy) as (tensors, entries):
+    with decoding(path, what="a checkpoint", remedy=remedy):
+        tensors, entries = read_tensors(path)
         names = [name for name in tensors if name.startswith(_OPTIMISER)]
         optimiser = {name.removeprefix(_OPTIMISER): tensors.pop(name) for name in names}
         return Checkpoint(model_from(tensors, entries), optimiser, _STANDING.validate_json(entries["standing"]))

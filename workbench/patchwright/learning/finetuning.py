@@ -8,30 +8,18 @@ import pyogrio
 import shapely
 
 from patchwright.errors import PatchwrightError
-from patchwright.files import absolute, replacing
+from patchwright.files import replacing
 from patchwright.geometry import reproject
 from patchwright.labels.classes import class_key
 from patchwright.labels.plain_paths import plain_input
-from patchwright.learning.model import ModelCard, Segmenter
-from patchwright.learning.runs import Run, find_run
+from patchwright.learning.card import ModelCard
+from patchwright.learning.model import Segmenter
+from patchwright.learning.runs import Run
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.spec import TRAIN
 from patchwright.wording import counted, gist
 
 _EARLIER_GROUND = "earlier_ground.wkb"
-
-
-def earlier_model(project: Path, name: str) -> Path:
-    """A model file, or the best model of a run."""
-    if name.endswith(".safetensors"):
-        path = next((path for path in (absolute(name), project / name) if path.is_file()), None)
-        if path is None:
-            raise PatchwrightError(absolute(name), "does not exist", "Check the path.")
-        return path
-    run = find_run(project, name)
-    if not run.best_model.is_file():
-        raise PatchwrightError(run.folder, "has no model yet", "Resume it, or start from another run.")
-    return run.best_model
 
 
 def adapted(earlier: Segmenter, card: ModelCard, *, source: Path) -> Segmenter:

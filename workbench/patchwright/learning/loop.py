@@ -2,20 +2,22 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Protocol
 
 import torch
 
+from patchwright.arrays import Mask
 from patchwright.augment.feed import Feed
 from patchwright.errors import PatchwrightError
 from patchwright.learning.batches import Group, batches
+from patchwright.learning.card import Validation
 from patchwright.learning.device import Hardware
 from patchwright.learning.losses import Objective
 from patchwright.learning.memory import reusing_memory
-from patchwright.learning.model import Segmenter, Validation
+from patchwright.learning.model import Segmenter
 from patchwright.learning.schedule import Schedule
 from patchwright.learning.spec import TrainSpec
 from patchwright.learning.standing import Standing
@@ -89,8 +91,17 @@ class Trainer:
         return score(confusion.cpu().numpy(), self.model.card.class_names)
 
     @torch.no_grad()
-    def evaluate(self, tiles: Sequence[Group], watcher: Watcher | None = None) -> tuple[float, Scores] | None:
-        """Mean loss and pooled scores; None if the tiles hold no valid pixel or the run is stopped meanwhile."""
+    def evaluate(
+        self,
+        tiles: Sequence[Group],
+        watcher: Watcher | None = None,
+        *,
+        each: Callable[[Mask, Mask], None] | None = None,
+    ) -> tuple[float, Scores] | None:
+        """Mean loss and pooled scores; None if the tiles hold no valid pixel or the run is stopped meanwhile.
+
+        `each` gets the predicted channels and the codes of this member's tiles, in order.
+        """
         self.model.eval()
         pooled, stopped = self._objective.no_pixels(), False
         total = torch.zeros((), device=pooled.device)
@@ -106,6 +117,8 @@ class Trainer:
                     confusion = self._objective.confusion(*one)
                     total += self._objective.loss(*one) * confusion.sum()
                     pooled += confusion
+                    if each:
+                        each(one[0][0].max(0).indices.byte().cpu().numpy(), one[1][0].cpu().numpy())
                 if watcher:
                     watcher.tick()
         if self.team.any(stopped)[0] or not self.team.total(pooled).any():

@@ -1,24 +1,22 @@
 """The network, and its file: safetensors weights with a JSON card, so that loading runs no code."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import segmentation_models_pytorch as smp
 import timm
 import torch
-from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from patchwright.errors import NoPretrainedWeights, PatchwrightError
 from patchwright.files import replacing
+from patchwright.learning.card import ModelCard, decoding
 from patchwright.learning.folding import fold_upsampling
 from patchwright.learning.hub import fetched
-from patchwright.learning.spec import ENCODERS, Architecture
-from patchwright.metrics import Scores
+from patchwright.learning.spec import ENCODERS
 from patchwright.wording import gist
 
 _NETWORKS = {"unet": smp.Unet, "deeplabv3plus": smp.DeepLabV3Plus, "segformer": smp.Segformer}
@@ -26,40 +24,6 @@ _HUB_FILE = "model.safetensors"
 
 # It warns about the weights of the classifier, which an encoder has no use for.
 logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
-
-
-class Validation(BaseModel):
-    """How the weights after one step did on the validation ground that was being watched."""
-
-    step: int
-    loss: float
-    scores: Scores
-
-    @property
-    def rank(self) -> tuple[float, float]:
-        return self.scores.iou or 0, -self.loss
-
-
-class ModelCard(BaseModel):
-    """All that is needed to use the weights."""
-
-    model_config = ConfigDict(frozen=True)
-
-    format_version: Literal[1] = 1
-    architecture: Architecture
-    encoder: str = Field(pattern=r"^[A-Za-z0-9_.-]+$")
-    #: Output channel 0 is background, and channel n is the nth of these.
-    class_values: tuple[int, ...]
-    class_names: tuple[str, ...]
-    class_colours: tuple[str, ...]
-    bands: tuple[int, ...]
-    dtype: str
-    band_mean: tuple[float, ...]
-    band_std: tuple[float, ...]
-    pixel_size_m: float
-    patch_size_px: int
-    #: Within the file, so that no crash can part a run's best model from its score.
-    validation: Validation | None = None
 
 
 class Segmenter(torch.nn.Module):
@@ -139,16 +103,11 @@ def write_tensors(path: Path, tensors: dict[str, torch.Tensor], card: ModelCard,
             partial.chmod(mode)
 
 
-@contextmanager
-def read_tensors(path: Path, *, what: str, remedy: str) -> Iterator[tuple[dict[str, torch.Tensor], dict[str, str]]]:
-    """A file's tensors and its entries of text. If the block finds them wanting, the error names the file."""
-    try:
-        with safe_open(path, "pt") as file:
-            # Copies, or the file would stay mapped, and Windows could not replace it.
-            contents = {name: file.get_tensor(name).clone() for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
-        yield contents
-    except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
-        raise PatchwrightError(path, f"is not {what} that this Patchwright can read ({gist(error)})", remedy) from error
+def read_tensors(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, str]]:
+    """A file's tensors and its entries of text."""
+    with safe_open(path, "pt") as file:
+        # Copies, or the file would stay mapped, and Windows could not replace it.
+        return {name: file.get_tensor(name).clone() for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
 
 
 def model_from(tensors: dict[str, torch.Tensor], entries: dict[str, str]) -> Segmenter:
@@ -159,6 +118,5 @@ def model_from(tensors: dict[str, torch.Tensor], entries: dict[str, str]) -> Seg
 
 def load_model(path: Path) -> Segmenter:
     """A saved model on the CPU, in evaluation mode."""
-    remedy = "Choose best.safetensors or last.safetensors from a project's runs folder, or update Patchwright."
-    with read_tensors(path, what="a model", remedy=remedy) as contents:
-        return model_from(*contents)
+    with decoding(path):
+        return model_from(*read_tensors(path))

@@ -7,11 +7,13 @@ import numpy as np
 import torch
 
 from patchwright.errors import PatchwrightError
+from patchwright.imagery.scene import data_bands
+from patchwright.learning.card import ModelCard, Validation, read_card
 from patchwright.learning.checkpoint import Checkpoint, load_checkpoint
 from patchwright.learning.data import PlanData
-from patchwright.learning.finetuning import adapted, earlier_model, inherited_ground, stored_ground
-from patchwright.learning.model import ModelCard, Segmenter, Validation, load_model
-from patchwright.learning.runs import Run
+from patchwright.learning.finetuning import adapted, inherited_ground, stored_ground
+from patchwright.learning.model import Segmenter, load_model
+from patchwright.learning.runs import Run, earlier_model
 from patchwright.learning.schedule import Plateau
 from patchwright.learning.spec import TrainSpec
 from patchwright.learning.standing import Standing
@@ -32,7 +34,7 @@ def find_outset(data: PlanData, spec: TrainSpec, run: Run | None) -> Outset:
     plan = data.plan
     project = run.folder.parents[1] if run else plan.project.folder
     if run and (start := _left_off(run, plan.fingerprint)):
-        best = load_model(run.best_model).card.validation if run.best_model.exists() else None
+        best = read_card(run.best_model).validation if run.best_model.exists() else None
         notices = [] if start.optimiser else ["A finished run keeps no optimiser state, so that starts anew."]
         return Outset(spec, start, stored_ground(run), best, notices)
     torch.manual_seed(plan.spec.seed)
@@ -86,4 +88,6 @@ def _card(data: PlanData, spec: TrainSpec) -> ModelCard:
         band_std=tuple(deviation),
         pixel_size_m=float(np.median([scene.pixel_size_m for scene in plan.scenes])),
         patch_size_px=plan.spec.patch_size_px,
+        file_bands=len(data_bands(plan.scenes[0].path)),
+        nodata=plan.scenes[0].nodata,
     )

@@ -7,11 +7,12 @@ import torch
 
 from patchwright.arrays import IGNORE
 from patchwright.imagery.display import scene_stretch
+from patchwright.learning.card import Validation
 from patchwright.learning.checkpoint import Keeper
 from patchwright.learning.data import patch_input
 from patchwright.learning.glimpses import Glimpses, glimpsed_rows
 from patchwright.learning.loop import Trainer
-from patchwright.learning.model import Validation, load_model
+from patchwright.learning.model import load_model
 from patchwright.learning.runs import Run
 from patchwright.learning.stepper import Tensors
 from patchwright.metrics import Metrics

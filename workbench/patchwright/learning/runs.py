@@ -163,3 +163,16 @@ def find_run(project: PathName, name: PathName) -> Run:
         known = listed(run.title for run in reversed(runs)) or "it has none yet"
         raise PatchwrightError("Run", f"'{name}' is not known", f"Choose one of the project's runs ({known}).")
     return found[0]
+
+
+def earlier_model(project: Path, name: str) -> Path:
+    """A model file, or the best model of a run."""
+    if name.endswith(".safetensors"):
+        path = next((path for path in (absolute(name), project / name) if path.is_file()), None)
+        if path is None:
+            raise PatchwrightError(absolute(name), "does not exist", "Check the path.")
+        return path
+    run = find_run(project, name)
+    if not run.best_model.is_file():
+        raise PatchwrightError(run.folder, "has no model yet", "Resume it, or choose another run.")
+    return run.best_model

@@ -1,16 +1,18 @@
 """Scoring a run's model on held-out ground: on a part of it while it learns, and on all of it at the end."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from patchwright.arrays import Ints
+from patchwright.arrays import IGNORE, Ints, Mask
 from patchwright.learning.batches import Group
 from patchwright.learning.data import PlanData
 from patchwright.learning.loop import Trainer
-from patchwright.metrics import Metrics
+from patchwright.metrics import Metrics, Scores
+from patchwright.prediction.matching import TileObjects, count_objects
 from patchwright.sampling.ground import members
 from patchwright.sampling.spec import TEST, VAL
 
@@ -29,26 +31,47 @@ class Examiner:
         count = np.searchsorted(np.cumsum(tiles[order, 3] * tiles[order, 4]), budget) + 1
         self.watched, self._watches_all = self._groups(tiles[np.sort(order[:count])]), bool(count >= len(tiles))
 
-    def _groups(self, tiles: Ints) -> list[Group]:
+    def _batched(self, tiles: Ints) -> list[Ints]:
         """A GPU takes tiles of one shape together. All members must group alike, whatever memory each has."""
-        groups: list[Group] = []
+        batches: list[Ints] = []
         for _, rows in members(tiles[:, 3] << 32 | tiles[:, 4]):
-            readers = [partial(self._data.tile, row) for row in tiles[rows]]
             size = max(1, 2**20 // int(tiles[rows[0], 3:5].prod())) if self._trainer.hardware.is_gpu else 1
-            groups += [readers[first : first + size] for first in range(0, len(readers), size)]
-        return groups
+            batches += [tiles[rows[first : first + size]] for first in range(0, len(rows), size)]
+        return batches
+
+    def _groups(self, tiles: Ints) -> list[Group]:
+        return [[partial(self._data.tile, row) for row in batch] for batch in self._batched(tiles)]
 
     def so_far(self) -> Metrics:
-        best = self._trainer.best
-        return Metrics(
-            best.scores if best else None, None, self._data.plan.project.has_complete_areas, self._watches_all
-        )
+        val = self._with_labels(best.scores, VAL) if (best := self._trainer.best) else None
+        return Metrics(val, None, self._data.plan.project.has_complete_areas, self._watches_all)
 
     def final(self) -> Metrics | None:
         """Of the trainer's present weights, which are the best. None if the run is stopped meanwhile."""
-        trainer, so_far = self._trainer, self.so_far()
-        val = None if self._watches_all else trainer.evaluate(self._groups(self._data.tiles(VAL)))
-        test = trainer.evaluate(self._groups(self._data.tiles(TEST)))
-        if trainer.was_stopped():
+        val, test = self._whole(VAL), self._whole(TEST)
+        return None if self._trainer.was_stopped() else Metrics(val, test, self._data.plan.project.has_complete_areas)
+
+    def _whole(self, split: int) -> Scores | None:
+        trainer, plan, tiles = self._trainer, self._data.plan, self._data.tiles(split)
+        values = np.array([0, *trainer.model.card.class_values], np.uint8)
+        places = (tile for batch in trainer.team.share(self._batched(tiles)) for tile in batch.tolist())
+        found: list[tuple[int, TileObjects]] = []
+
+        def outline(channels: Mask, codes: Mask) -> None:
+            ground, col, row, *_ = next(places)
+            found.append((ground, TileObjects.of(values[channels], codes != IGNORE, col, row)))
+
+        if (result := trainer.evaluate(self._groups(tiles), each=outline)) is None:
             return None
-        return Metrics(val[1] if val else so_far.val, test[1] if test else None, so_far.labels_complete)
+        found, counts = trainer.team.gathered(found), np.zeros((256, 3), np.int64)
+        for ground, rows in members(np.array([ground for ground, _ in found])):
+            labels = plan.layout.placed[plan.grounds[ground].scene]
+            counts += count_objects([found[row][1] for row in rows], labels, plan.spec.min_object_px)
+        return self._with_labels(result[1].with_objects(counts[values[1:]]), split)
+
+    def _with_labels(self, scores: Scores, split: int) -> Scores:
+        """A model that is scored against its own earlier proposals is flattered."""
+        plan = self._data.plan
+        pieces = plan.layout.pieces
+        rows = np.unique(pieces.label[plan.layout.ground_split[pieces.ground] == split])
+        return replace(scores, labels=len(rows), labels_from_model=int(plan.project.labels.from_model[rows].sum()))

@@ -64,6 +64,14 @@ class Team:
             for tensor, part in zip(tensors, torch.split(sums, [one.numel() for one in tensors]), strict=True):
                 tensor.copy_(part.view(tensor.shape))
 
+    def gathered(self, items: list[T]) -> list[T]:
+        """Those of all members."""
+        lists: list[Any] = [items] * self.size
+        if self.size > 1:
+            with talking():
+                dist.all_gather_object(lists, items)
+        return [item for some in lists for item in some]
+
     def from_leader(self, value: T | None) -> T:
         box: list[Any] = [value]
         if self.size > 1:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -83,4 +83,4 @@ def counting_units(labels: LabelTable, groups: Sequence[Group], stored: Regions)
         shapes.append(cells[shapely.STRtree(cells).query(parts[index], predicate="intersects")])
         rows.append(np.full(len(shapes[-1]), owners[index]))
     row = np.concatenate(rows)
-    return LabelTable(labels.ids[row], labels.values[row], np.concatenate(shapes))
+    return replace(labels[row], shapes=np.concatenate(shapes))

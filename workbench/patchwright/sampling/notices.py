@@ -46,7 +46,7 @@ def _split(plan: PatchPlan) -> Iterator[str]:
 
 
 def _background(plan: PatchPlan) -> Iterator[str]:
-    chosen = plan.patches[plan.patches.kind == BACKGROUND_PATCH]
+    chosen = plan.patches[(plan.patches.kind == BACKGROUND_PATCH) & ~plan.patches.is_hard_negative]
     if short := plan.background_shortfall:
         where = "inside complete areas" if plan.project.has_complete_areas else "far enough from every label"
         yield (

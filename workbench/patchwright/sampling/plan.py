@@ -53,6 +53,11 @@ class Patches(Columns):
         )
 
     @property
+    def is_hard_negative(self) -> Bools:
+        """Background patches that were cut for a rejected proposal. They come on top of the background ratio."""
+        return np.asarray((self.kind == BACKGROUND_PATCH) & (self.focus[:, 0] >= 0))
+
+    @property
     def col(self) -> Ints:
         return self.origin[:, 0]
 
@@ -95,7 +100,7 @@ class PatchPlan:
     @property
     def background_shortfall(self) -> int:
         """How many more background patches the ratio asked for."""
-        chosen = int(np.count_nonzero(self.patches.kind == BACKGROUND_PATCH))
+        chosen = int(np.count_nonzero((self.patches.kind == BACKGROUND_PATCH) & ~self.patches.is_hard_negative))
         return self.background_wanted - chosen if self.spec.strategy == "object" else 0
 
     @cached_property
@@ -119,6 +124,7 @@ class PatchPlan:
             "patches": len(self),
             "object_patches": kinds[OBJECT],
             "background_patches": kinds[BACKGROUND_PATCH],
+            "hard_negatives": int(np.count_nonzero(self.patches.is_hard_negative)),
             "background_candidates": int(np.count_nonzero(~self.vetoed)),
             "background_shortfall": self.background_shortfall,
             "merged_clusters": int(np.count_nonzero(self.clusters.members > 1)),

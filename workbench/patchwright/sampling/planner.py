@@ -22,6 +22,7 @@ from patchwright.sampling.background import Candidates, choose_background, find_
 from patchwright.sampling.baselines import with_strategy
 from patchwright.sampling.ground import lay_out_grounds, members, window_bounds
 from patchwright.sampling.layout import Layout
+from patchwright.sampling.negatives import hard_negatives
 from patchwright.sampling.objects import Clusters, cluster_anchors, object_windows
 from patchwright.sampling.pieces import cut_pieces
 from patchwright.sampling.plan import Patches, PatchPlan
@@ -65,7 +66,7 @@ class Planner:
         scenes = working_scenes(project.scenes, spec.pixel_size_m)
         placed = self._stage(
             "placed",
-            (scenes, project.labels, project.complete, project.content.ranks.tobytes()),
+            (scenes, project.labels, project.complete, project.content.ranks.tobytes(), project.content.reviewed.table),
             lambda: tuple(place_labels(scene, project.content) for scene in scenes),
         )
         stored, provisional = self._split(project, placed, spec)
@@ -146,6 +147,9 @@ class Planner:
         splits = layout.ground_split[candidates.ground]
         chosen = candidates[choose_background(candidates, splits, vetoed, wanted, spec.seed)]
         centred = Patches.joined([objects, Patches.at(layout, chosen.ground, chosen.origin, BACKGROUND_PATCH)])
+        if len(project.content.rejected):
+            centred = Patches.joined([centred, hard_negatives(layout, vetoes, spec)])
+            centred = centred[np.sort(layout.distinct(centred.ground, centred.origin))]
         plan = PatchPlan(
             project=project,
             spec=spec,

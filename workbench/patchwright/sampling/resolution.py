@@ -19,22 +19,21 @@ def automatic_pixel_size(scenes: Sequence[Scene]) -> float | None:
     return max(sizes) if sizes and max(sizes) > _AGREE * min(sizes) else None
 
 
+def at_pixel_size(scene: Scene, size_m: float, remedy: str) -> Scene:
+    scale = size_m / scene.pixel_size_m
+    if scale < 1 / _MOST_ENLARGEMENT:
+        cause = f"has pixels of {length(scene.pixel_size_m)}, far coarser than the pixel size {length(size_m)}"
+        raise PatchwrightError(scene.path, cause, remedy)
+    # A whole factor averages whole pixels, which is sharper than a factor just beside it.
+    return scene.resampled(round(scale) if abs(scale - round(scale)) < 0.03 * scale else scale)
+
+
 def working_scenes(scenes: Sequence[Scene], pixel_size_m: float | None) -> tuple[Scene, ...]:
     """The scenes on the grids that patches are cut from."""
     target = pixel_size_m or automatic_pixel_size(scenes)
     if target is None:
         return tuple(scenes)
-    grids = []
-    for scene in scenes:
-        scale = target / scene.pixel_size_m
-        if scale < 1 / _MOST_ENLARGEMENT:
-            raise PatchwrightError(
-                scene.path,
-                f"has pixels of {length(scene.pixel_size_m)}, far coarser than the pixel size {length(target)}",
-                "Choose a larger pixel size, or remove this scene.",
-            )
-        # A whole factor averages whole pixels, which is sharper than a factor just beside it.
-        grids.append(scene.resampled(round(scale) if abs(scale - round(scale)) < 0.03 * scale else scale))
+    grids = [at_pixel_size(scene, target, "Choose a larger pixel size, or remove this scene.") for scene in scenes]
     if scenes and all(grid.scale > 1 and min(grid.width, grid.height) < _LEAST_SIDE_PX for grid in grids):
         raise PatchwrightError(
             "Pixel size",

@@ -8,14 +8,14 @@ import shapely
 
 from patchwright.arrays import Floats, Ints, Shapes
 from patchwright.imagery.scene import Scene
-from patchwright.labels.content import Content, Edit, LayerName
+from patchwright.labels.content import REJECTED, Content, Edit, LayerName
 from patchwright.labels.layered import Layered
 from patchwright.labels.table import LabelTable
 from patchwright.sampling.ground import members
 from patchwright.view_spec import ViewSpec
 from patchwright_services.desk import Desk
 from patchwright_services.tiles import Box
-from patchwright_ui.qt.canvas.drawing import COMPLETE
+from patchwright_ui.qt.canvas.drawing import COMPLETE, REJECTION
 from patchwright_ui.qt.canvas.overlay_layer import OverlayLayer
 from patchwright_ui.qt.canvas.sketch import Ink, Sketch
 from patchwright_ui.qt.lane import Lane
@@ -41,6 +41,9 @@ class _Moment:
             ground = self.scene.footprint(self.content.crs).bounds
         if "areas" not in self.unseen:
             self._table(sketch, self.content.areas.near(ground), COMPLETE)
+        if "reviewed" not in self.unseen:
+            reviewed = self.content.reviewed.near(ground)
+            self._table(sketch, reviewed[reviewed.values == REJECTED], REJECTION)
         if "labels" not in self.unseen:
             self._labels(sketch, self.content.labels, ground)
         self._table(sketch, self.selected, _SELECTED)
@@ -85,9 +88,7 @@ class LabelsLayer(OverlayLayer):
         """Redraw around an edit and around what has been selected or deselected, if that is little work."""
         moment = self._moment()
         before, self._selected = self._selected, moment.selected
-        tables = [before, moment.selected]
-        for swap in (edit.labels, edit.areas) if edit else ():
-            tables += [swap.removed, swap.added]
+        tables = [before, moment.selected, *(edit.tables if edit else ())]
         if 0 < sum(map(len, tables)) <= _MOST_AT_ONCE:
             bounds: Floats = np.concatenate([table.bounds for table in tables])
             box = np.array([*bounds[:, :2].min(axis=0), *bounds[:, 2:].max(axis=0)])

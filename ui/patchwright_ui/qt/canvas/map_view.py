@@ -18,13 +18,15 @@ from patchwright_ui.qt.canvas.labels_layer import LabelsLayer
 from patchwright_ui.qt.canvas.overlay_layer import OverlayLayer
 from patchwright_ui.qt.canvas.overlays import OVERLAYS
 from patchwright_ui.qt.canvas.patch_outline import PatchOutline
+from patchwright_ui.qt.canvas.prediction_layer import PredictionLayer
 from patchwright_ui.qt.canvas.scale_bar import ScaleBar
 from patchwright_ui.qt.canvas.sketch import Sketch
+from patchwright_ui.qt.reviewer import Reviewer
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import MAP_BACKGROUND
 
 #: The overlay that switches each editable layer.
-LAYER_KEYS: dict[LayerName, str] = {"labels": "polygons", "areas": "complete"}
+LAYER_KEYS: dict[LayerName, str] = {"labels": "polygons", "areas": "complete", "reviewed": "rejected"}
 
 
 def _paint(steps: Sequence[Draw], subject: Subject, sketch: Sketch) -> None:
@@ -46,7 +48,10 @@ class MapView(pg.GraphicsView):
         self._still, self._moving = OverlayLayer(session.new_lane()), OverlayLayer(session.new_lane())
         self._labels, self.feedback = LabelsLayer(session.new_lane(), session.desk), FeedbackItem()
         self._selection = PatchOutline(session, width=3.5)
-        for item in (self.imagery, self._still, self._labels, self._moving, self._selection, self.feedback):
+        self.reviewer = Reviewer(session)
+        self._prediction = PredictionLayer(session, self.reviewer)
+        self._pictures = self._prediction, self._still, self._labels, self._moving
+        for item in (self.imagery, *self._pictures, self._selection, self.feedback):
             self.add(item)
         self.scale_bar = ScaleBar(self)
         self.shown = {overlay.key for overlay in OVERLAYS if overlay.shown}
@@ -62,6 +67,8 @@ class MapView(pg.GraphicsView):
         session.content_changed.connect(self._labels_changed)
         session.desk_changed.connect(self._labels_changed)
         session.view_changed.connect(self._view_changed)
+        for signal in (session.prediction_changed, self.reviewer.source_changed, self.reviewer.entry_changed):
+            signal.connect(self._draw_prediction)
         session.zoom_asked.connect(self.zoom_to)
         self._scene_changed()
 
@@ -94,7 +101,7 @@ class MapView(pg.GraphicsView):
     @property
     def is_drawn(self) -> bool:
         """Whether the overlays show the present plan and view."""
-        return all(layer.lane.idle for layer in (self._still, self._labels, self._moving))
+        return all(layer.lane.idle for layer in self._pictures)
 
     def fit(self) -> None:
         """Show the whole scene, and keep doing so through resizes until the user moves the map."""
@@ -125,6 +132,7 @@ class MapView(pg.GraphicsView):
         (self.shown.add if shown else self.shown.discard)(key)
         self._session.desk.unseen = {layer for layer, key in LAYER_KEYS.items() if key not in self.shown}
         self._labels_changed()
+        self._draw_prediction()
         self._redraw(still=True)
 
     def fade_overlays(self, faded: bool) -> None:
@@ -135,7 +143,7 @@ class MapView(pg.GraphicsView):
         scene = self._session.scene
         self.imagery.show_scene(scene)
         self.scale_bar.setVisible(scene is not None)
-        for layer in (self._still, self._labels, self._moving):
+        for layer in self._pictures:
             layer.clear()
         if scene:
             across, down = scene.pixel_extent_m
@@ -155,6 +163,7 @@ class MapView(pg.GraphicsView):
             self.scale_bar.measure(per_point * scene.pixel_extent_m[0])
             self._redraw(still=True)
             self._draw_labels()
+            self._draw_prediction()
 
     @property
     def _size(self) -> tuple[int, int]:
@@ -169,6 +178,10 @@ class MapView(pg.GraphicsView):
         if min(self._size) >= 4:
             self._labels.draw(self.view, self._size, self.devicePixelRatioF())
             self.refreshed.emit()
+
+    def _draw_prediction(self) -> None:
+        if min(self._size) >= 4:
+            self._prediction.draw(self.view, self._size, self.devicePixelRatioF(), self.shown)
 
     def _plan_changed(self) -> None:
         plan = self._session.plan

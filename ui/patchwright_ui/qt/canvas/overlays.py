@@ -24,7 +24,7 @@ class Overlay:
     key: str
     title: str
     tip: str
-    #: None for what is drawn from the labels as they are edited, and not from the plan.
+    #: None for what is drawn from the labels as they are edited or from a prediction, and not from the plan.
     draw: Draw | None
     #: Draws the legend's symbol into a view from 0 to 18 each way.
     symbol: Callable[[Sketch], None]
@@ -148,6 +148,30 @@ OVERLAYS = (
         None,
         _square(drawing.COMPLETE),
         lambda plan: len(parts_of(plan.project.complete)),
+    ),
+    Overlay(
+        "queue",
+        "Review queue",
+        "Where the model takes the labels to be wrong. They are not labels until you accept them.",
+        None,
+        _square(drawing.PROPOSAL),
+        shown=False,
+    ),
+    Overlay(
+        "prediction",
+        "Prediction",
+        "The scene's latest prediction, as the Review tab shows it.",
+        None,
+        _square(Ink("#ffd23f", 0.7, 0)),
+        shown=False,
+    ),
+    Overlay(
+        "rejected",
+        "Rejected proposals",
+        "Where a model saw an object and you did not. Each is trusted background, and gets a background patch.",
+        None,
+        _square(drawing.REJECTION),
+        lambda plan: len(plan.project.content.rejected),
     ),
     Overlay(
         "split",

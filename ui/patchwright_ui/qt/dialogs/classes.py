@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from patchwright import edits
 from patchwright.errors import PatchwrightError
 from patchwright.labels.content import Edit
-from patchwright.labels.table import LabelClass
+from patchwright.labels.label_class import LabelClass
 from patchwright.wording import counted
 from patchwright_ui.qt.dialogs.form import FormDialog
 from patchwright_ui.qt.session import Session

@@ -27,6 +27,13 @@ _GESTURES = {
         "Move or add a vertex": "Drag a corner or a midpoint",
         "Delete a vertex": "Click it, then Del",
     },
+    "Reviewing": {
+        "Accept, reject": "Enter; Del or Backspace",
+        "Accept as another class": "1 to 9, then Enter",
+        "Mend the outline": "Drag it or a corner; draw a line across",
+        "Drop the mending": "Esc",
+        "Take back an old rejection": "Right click",
+    },
     "Map": {
         "Pan": "Middle button, Space+drag, arrows",
         "Zoom": "Wheel",

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox
 
 from patchwright.augment.spec import AugmentSpec
-from patchwright.labels.table import LabelClass
+from patchwright.labels.label_class import LabelClass
 from patchwright.learning.data import default_paste_classes
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import swatch

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QColorDialog, QHeaderView, QPushButton, QTreeWidge
 from patchwright import edits
 from patchwright.errors import PatchwrightError
 from patchwright.labels.content import Edit
-from patchwright.labels.table import LabelClass
+from patchwright.labels.label_class import LabelClass
 from patchwright_ui.qt.dialogs.classes import ClassNameDialog, RemoveClassDialog
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import COLOURS, icon, swatch

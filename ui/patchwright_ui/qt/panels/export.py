@@ -9,7 +9,7 @@ from patchwright.export.plan_layers import export_plan
 from patchwright.progress import Event, Exported
 from patchwright.wording import counted
 from patchwright_services.reports import describe_export, describe_splits
-from patchwright_services.worker import ExportRequest
+from patchwright_services.requests import ExportRequest
 from patchwright_ui.qt.dialogs.files import ask_save, reveal
 from patchwright_ui.qt.panels.job import JobControls
 from patchwright_ui.qt.session import Session

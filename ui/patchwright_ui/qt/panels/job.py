@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from patchwright.progress import Event, Failed, Progress
-from patchwright_services.worker import Request
+from patchwright_services.requests import Request
 from patchwright_ui.qt.dialogs.messages import show_message
 from patchwright_ui.qt.job_thread import JobThread
 from patchwright_ui.qt.session import Session
@@ -15,10 +15,18 @@ from patchwright_ui.qt.widgets.basics import button, column, label, row, show_te
 
 class JobControls(QWidget):
     def __init__(
-        self, session: Session, job: JobThread, request: Callable[[], Request], *, verb: str, symbol: str
+        self,
+        session: Session,
+        job: JobThread,
+        request: Callable[[], Request | None],
+        *,
+        verb: str,
+        symbol: str,
+        obstacle: Callable[[], str | None] | None = None,
     ) -> None:
+        """`request` gives None where the user is asked something first. `obstacle` is by default the plan's."""
         super().__init__()
-        self._session, self._job = session, job
+        self._job, self._find_obstacle = job, obstacle or (lambda: session.obstacle)
         self.start = button(verb, lambda: self.begin(request()), symbol=symbol, role="primary")
         self.stop = button("Stop", self._ask_to_stop, symbol="stop")
         self.stop.setSizePolicy(self.stop.sizePolicy().horizontalPolicy(), QSizePolicy.Policy.Preferred)
@@ -31,9 +39,9 @@ class JobControls(QWidget):
         self.running = False
         job.reported.connect(self._follow)
         job.finished.connect(self._finished)
-        session.plan_changed.connect(self._enable)
+        session.plan_changed.connect(self.enable)
         self.say("")
-        self._enable()
+        self.enable()
 
     def say(self, text: str) -> None:
         show_text(self.status, text)
@@ -44,23 +52,25 @@ class JobControls(QWidget):
         self.bar.setMaximum(total)
         self.bar.setValue(done)
 
-    def _enable(self) -> None:
-        obstacle = self._session.obstacle
+    def enable(self) -> None:
+        obstacle = self._find_obstacle()
         self.start.setEnabled(not self.running and obstacle is None)
         self.stop.setEnabled(self.running and not self._job.isInterruptionRequested())
         self.bar.setVisible(self.running)
         show_text(self._obstacle, "" if self.running else obstacle or "")
 
-    def begin(self, request: Request) -> None:
+    def begin(self, request: Request | None) -> None:
+        if request is None:
+            return
         self.running = True
         self._job.begin(request)
-        self._enable()
+        self.enable()
         self.advance("Starting…", 0, 0)
 
     def _ask_to_stop(self) -> None:
         self._job.requestInterruption()
         self.say("Stopping…")
-        self._enable()
+        self.enable()
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, Progress):
@@ -75,4 +85,4 @@ class JobControls(QWidget):
 
     def _finished(self) -> None:
         self.running = False
-        self._enable()
+        self.enable()

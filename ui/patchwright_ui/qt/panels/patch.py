@@ -37,8 +37,9 @@ class PatchPanel(LazyWidget):
             if self._session.plan is plan and self._session.selected == index:
                 self.grid.display([view.picture])
                 shares = ", ".join(f"{share:.0%} {name}" for name, share in view.shares.items() if share)
+                kind = "hard-negative" if patch.is_hard_negative[0] else KINDS[patch.kind[0]]
                 self.facts.setText(
-                    f"{KINDS[patch.kind[0]].capitalize()} patch for {SPLIT_NAMES[patch.split[0]].lower()}\n"
+                    f"{kind.capitalize()} patch for {SPLIT_NAMES[patch.split[0]].lower()}\n"
                     f"{plan.scenes[patch.scene[0]].name}, row {patch.row[0]}, column {patch.col[0]}\n{shares}"
                 )
                 self._key.setText(mask_key(plan.project.classes))

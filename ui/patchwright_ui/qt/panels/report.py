@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from patchwright.progress import Trained
-from patchwright_services.reports import describe_training, score_table
+from patchwright_services.reports import describe_training, object_table, score_table
 from patchwright_ui.qt.widgets.basics import column, label, row
 from patchwright_ui.qt.widgets.table import Rows, table_view
 
@@ -17,7 +17,10 @@ class ReportPanel(QWidget):
         self.model = Rows((), self)
         self.table = table_view(self.model, ())
         self.table.horizontalHeader().setMinimumSectionSize(64)
-        self.table.setToolTip("The columns that begin with 'as' count each class's pixels by what was predicted.")
+        self.table.setToolTip(
+            "The columns that begin with 'as' count each class's pixels by what was predicted.\n"
+            "An object matches a label of its class if their IoU is at least 0.5."
+        )
         top = row(self.summary, self.ground, spacing=12)
         top.setStretch(0, 1)
         self.setLayout(column(top, self.table, margin=8))
@@ -27,9 +30,11 @@ class ReportPanel(QWidget):
     def display(self, result: Trained | None) -> None:
         metrics = result.metrics if result else None
         grounds = {"Test ground": metrics.test, "Validation ground": metrics.val} if metrics else {}
-        self._tables = [score_table(scores) for scores in grounds.values() if scores]
+        tables = {name: score_table(scores) for name, scores in grounds.items() if scores}
+        tables |= {f"{name}, by object": object_table(s) for name, s in grounds.items() if s and s.objects}
+        self._tables = list(tables.values())
         self.ground.clear()
-        self.ground.addItems([name for name, scores in grounds.items() if scores])
+        self.ground.addItems(list(tables))
         self.ground.setVisible(bool(self._tables))
         self.summary.setText(
             " ".join(describe_training(result)) if result else "A run's scores show here when it ends."

@@ -10,7 +10,7 @@ from patchwright.learning.runs import Run, list_runs
 from patchwright.progress import Diagnosis, Epoch, Event, Failed, Glimpsed, Notice, Started, Step, Trained
 from patchwright.wording import duration, gigabytes
 from patchwright_services.reports import describe_diagnosis, describe_training, ratio
-from patchwright_services.worker import DoctorRequest, ResumeRequest, TrainRequest
+from patchwright_services.requests import DoctorRequest, ResumeRequest, TrainRequest
 from patchwright_ui.qt.dialogs.messages import confirm
 from patchwright_ui.qt.panels.curves import CurvesPanel
 from patchwright_ui.qt.panels.job import JobControls
@@ -53,6 +53,12 @@ class TrainPanel(QWidget):
 
     def _request(self) -> TrainRequest:
         return TrainRequest(self._session.project.folder, self._session.settings)
+
+    def retrain(self) -> None:
+        """Go on from the latest model with the present labels, and leave the settings as they are."""
+        latest, request = next((run for run in self.runs.runs if run.best_model.exists()), None), self._request()
+        training = request.settings.training.changed(start_from=latest and latest.name)
+        self.controls.begin(replace(request, settings=replace(request.settings, training=training)))
 
     def _follow(self, event: Event) -> None:
         match event:

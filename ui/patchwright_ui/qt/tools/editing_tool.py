@@ -16,6 +16,7 @@ from patchwright_ui.qt.tools.tool import ENTER, Tool
 class EditingTool(Tool):
     #: One that makes new shapes starts with no selection, so that the number keys set the class of the next.
     creates = False
+    edits = True
 
     @property
     def is_busy(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from patchwright.arrays import Floats
+from patchwright.arrays import Floats, Shapes
 from patchwright.labels.table import LabelTable
 from patchwright.labels.vertices import Vertices
 from patchwright_services.lens import Lens
@@ -29,6 +29,10 @@ class Grip:
     #: The corner, if it is one.
     corner: Floats | None = None
     snaps: bool = True
+
+    @classmethod
+    def of_whole(cls, shapes: Shapes, start: Floats) -> "Grip":
+        return cls("moving", lambda to: shapely.transform(shapes, lambda xy: xy + (to - start)), snaps=False)
 
 
 class Handles:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from patchwright_ui.qt.canvas.map_view import MapView
 from patchwright_ui.qt.canvas.pointer import Pointer
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.tools.tool import Tool
+from patchwright_ui.qt.tools.tool import ENTER, Tool
 
 #: A press and a release further apart than this are a drag.
 _CLICK_SLOP = 4
@@ -132,7 +132,7 @@ class InteractiveMap(MapView):
             self.pan_by(step[0] * (right - left) / 4, step[1] * (bottom - top) / 4)
         elif key == Qt.Key.Key_Space:
             self._hold_space(True)
-        elif not (event.isAutoRepeat() and key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)):
+        elif not (event.isAutoRepeat() and key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace, *ENTER)):
             self._tell(lambda tool: tool.key(key))
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:

@@ -55,8 +55,7 @@ class SelectTool(EditingTool):
         handles = self._handles()
         self._rows, self._grip = handles.rows, handles.grip_at(at.xy)
         if self._grip is None and np.isin(self._under(at).ids, handles.rows.ids).any():
-            shapes = handles.rows.shapes
-            self._grip = Grip("moving", lambda to: shapely.transform(shapes, lambda xy: xy + (to - at.xy)), snaps=False)
+            self._grip = Grip.of_whole(handles.rows.shapes, at.xy)
 
     def _dragged(self, grip: Grip, at: Pointer) -> tuple[Any, Floats | None]:
         snapped = self.snap(at, sparing=self._rows.ids) if grip.snaps else None

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
+from patchwright.labels.label_class import LabelClass
 from patchwright_ui.qt.canvas.map_view import MapView
 from patchwright_ui.qt.canvas.pointer import Pointer
 from patchwright_ui.qt.session import Session
@@ -23,6 +24,8 @@ class Tool(QObject):
     cursor = Qt.CursorShape.CrossCursor
     #: Whether a drag with the left button is the tool's. The middle button, or Space with the left, always pans.
     drags = True
+    #: Whether it belongs to the Label tab.
+    edits = False
 
     def __init__(self, session: Session, view: MapView) -> None:
         super().__init__(view)
@@ -65,6 +68,13 @@ class Tool(QObject):
 
     def take_back(self) -> bool:
         """Undo the last step of what is half done, if anything is."""
+        return False
+
+    def undone(self) -> None:
+        """An edit was undone or redone."""
+
+    def choose(self, one: LabelClass) -> bool:
+        """Take a class that was picked by its number, if the tool has a use of its own for that."""
         return False
 
     def refresh(self) -> None:

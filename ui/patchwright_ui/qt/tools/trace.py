@@ -5,7 +5,7 @@ import shapely
 
 from patchwright.arrays import Floats
 from patchwright_services import operations
-from patchwright_services.lens import SNAP_POINTS
+from patchwright_services.lens import SNAP_POINTS, Lens
 from patchwright_ui.qt.canvas.map_view import MapView
 from patchwright_ui.qt.canvas.pointer import Pointer
 from patchwright_ui.qt.session import Session
@@ -13,6 +13,12 @@ from patchwright_ui.qt.tools.editing_tool import EditingTool
 
 #: A freehand stroke is simplified by this many screen points.
 _TREMOR = 0.9
+
+
+def steadied(lens: Lens, stroke: list[Floats]) -> list[Floats]:
+    """A freehand stroke with few vertices. Its ends stay to the last bit, since they may be snapped."""
+    smooth = shapely.get_coordinates(lens.on_screen(shapely.LineString(stroke)).simplify(_TREMOR))
+    return [stroke[0], *lens.to_world(smooth[1:-1]), stroke[-1]]
 
 
 class TraceTool(EditingTool):
@@ -68,9 +74,7 @@ class TraceTool(EditingTool):
 
     def drag(self, start: Pointer, end: Pointer) -> None:
         if self._stroke is not None:
-            lens, stroke, last = self.view.lens, self._stroke, self.place(end)
-            smooth = shapely.get_coordinates(lens.on_screen(shapely.LineString([*stroke, last])).simplify(_TREMOR))
-            for xy in (stroke[0], *lens.to_world(smooth[1:-1]), last):
+            for xy in steadied(self.view.lens, [*self._stroke, self.place(end)]):
                 self._add(xy)
             self._stroke = None
             self.refresh()

@@ -1,0 +1,158 @@
+"""Predicting image files into files, and a project's scenes into the project."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import shapely
+
+from patchwright.errors import Cancelled, PatchwrightError, writing
+from patchwright.files import IMAGE_SUFFIXES, PathName, PathNames, absolute, find_files
+from patchwright.imagery.adding import label_crs
+from patchwright.imagery.scene import Scene
+from patchwright.labels.vector import read_polygons
+from patchwright.learning.predictor import Predictor, model_file
+from patchwright.prediction.fitting import scene_for
+from patchwright.prediction.geotiffs import bounded_cache, is_prediction
+from patchwright.prediction.record import probabilities_path
+from patchwright.prediction.saving import Saver, raster_paths
+from patchwright.prediction.spec import PredictSpec
+from patchwright.prediction.stored import record_path, stored_record
+from patchwright.prediction.sweep import Sweep
+from patchwright.progress import Cancel, OnEvent, Predicted, ignore, never
+from patchwright.project import Project
+from patchwright.wording import counted
+
+_PARTIAL = ".partial-"
+
+
+def predict(
+    model: PathName,
+    images: PathNames,
+    out: PathName,
+    spec: PredictSpec | None = None,
+    *,
+    polygons: PathName | None = None,
+    area: PathName | None = None,
+    bands: Sequence[int] | None = None,
+    nodata: float | None = None,
+    on_event: OnEvent = ignore,
+    cancel: Cancel = never,
+) -> Predicted:
+    """Write a GeoTIFF of class values on each image's own grid, and the objects of all as one file of `polygons`.
+
+    `out` is a file for one image, or else a folder. `area` is a file of polygons, outside which nothing is predicted.
+    """
+    began, spec = time.monotonic(), spec or PredictSpec()
+    predictor = Predictor(model_file(model), spec, on_event, cancel)
+    files = find_files(images, IMAGE_SUFFIXES)
+    files = [file for file in files if not is_prediction(file)] or files
+    scenes = [scene_for(predictor.card, file, bands=bands, nodata=nodata) for file in files]
+    crs = label_crs(scenes, scenes[0].crs)
+    shape = None if area is None else shapely.union_all(read_polygons(absolute(area), crs).shapes)
+    rasters = dict(zip(scenes, raster_paths(files, absolute(out), spec), strict=True))
+    sweeps = _sweeps(predictor, scenes, shape, crs, subject=area or "")
+    with bounded_cache(), ExitStack() as stack:
+        saver = Saver(stack, spec, absolute(polygons) if polygons else None, crs, on_event, cancel)
+        for sweep, place in _numbered(sweeps):
+            try:
+                with _scratch(rasters[sweep.scene]) as path:
+                    saver.save(predictor.record(sweep, path, place=place), sweep.scene, rasters[sweep.scene])
+            except Cancelled as error:
+                raise _cancelled(len(saver.rasters)) from error
+    on_event(result := saver.added_to(_result(predictor, sweeps, began)))
+    return result
+
+
+def predict_scenes(
+    project: Project,
+    model: PathName | None = None,
+    spec: PredictSpec | None = None,
+    *,
+    scenes: Sequence[Scene] | None = None,
+    area: Any = None,
+    streaming: bool = False,
+    on_event: OnEvent = ignore,
+    cancel: Cancel = never,
+) -> Predicted:
+    """Predict these scenes or all, or their parts in a polygon of the project's CRS, by default with the latest run.
+
+    Each scene keeps its latest prediction. One that this model has made of the whole scene is not made again.
+    """
+    began, spec = time.monotonic(), spec or project.prediction
+    project.require_scenes()
+    predictor = Predictor(model_file(model or project.folder), spec, on_event, cancel)
+    sweeps = _sweeps(predictor, scenes or project.scenes, area, project.crs, subject="The area")
+    with bounded_cache():
+        for done, (sweep, place) in enumerate(_numbered(sweeps)):
+            target = record_path(project, sweep.scene)
+            if _is_stored(project, sweep, predictor.stamp):
+                continue
+            try:
+                with _scratch(target) as path:
+                    predictor.record(sweep, path, place=place, streaming=streaming)
+                    probabilities_path(target).unlink(missing_ok=True)
+                    path.replace(target)
+                    if spec.probabilities:
+                        probabilities_path(path).replace(probabilities_path(target))
+            except Cancelled as error:
+                raise _cancelled(done) from error
+    on_event(result := _result(predictor, sweeps, began))
+    return result
+
+
+def _sweeps(predictor: Predictor, scenes: Sequence[Scene], area: Any, crs: str, *, subject: PathName) -> list[Sweep]:
+    sweeps = [sweep for scene in scenes if (sweep := predictor.sweep(scene, area, crs))]
+    if not sweeps:
+        raise PatchwrightError(subject, "does not touch the imagery", "Give an area on it.")
+    return sweeps
+
+
+def _numbered(sweeps: Sequence[Sweep]) -> Iterator[tuple[Sweep, str]]:
+    for number, sweep in enumerate(sweeps, 1):
+        yield sweep, f" (scene {number:,} of {len(sweeps):,})" * (len(sweeps) > 1)
+
+
+def _is_stored(project: Project, sweep: Sweep, stamp: str) -> bool:
+    spec = sweep.spec
+    with suppress(PatchwrightError):  # A damaged one is made again.
+        if (record := stored_record(project, sweep.scene)) and not (spec.window_px or spec.overlap_px):
+            lacking = spec.probabilities and not probabilities_path(record.grid.path).exists()
+            return (record.header.stamp, record.header.flips, record.header.whole, lacking) == (
+                stamp,
+                spec.flips,
+                True,
+                False,
+            )
+    return False
+
+
+@contextmanager
+def _scratch(target: Path) -> Iterator[Path]:
+    """A name for a record, on the target's own disk: the system's temporary folder may be in memory."""
+    with writing(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        for left in target.parent.glob(f"{_PARTIAL}*/record.tif"):  # By a process that was killed.
+            with suppress(OSError):
+                if left.stat().st_mtime < time.time() - 24 * 3600:
+                    shutil.rmtree(left.parent)
+        with tempfile.TemporaryDirectory(prefix=_PARTIAL, dir=target.parent) as folder:
+            yield Path(folder, "record.tif")
+
+
+def _cancelled(finished: int) -> Cancelled:
+    error = Cancelled("Prediction")
+    if finished:
+        error.remedy = f"Kept the {counted(finished, 'scene')} that had been finished."
+    return error
+
+
+def _result(predictor: Predictor, sweeps: Sequence[Sweep], began: float) -> Predicted:
+    pixels = sum(round((sweep.area or sweep.scene.outline).area) for sweep in sweeps)
+    return Predicted(
+        predictor.device, len(sweeps), pixels, time.monotonic() - began, warnings=tuple(predictor.warnings)
+    )

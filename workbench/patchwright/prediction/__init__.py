@@ -1,0 +1,1 @@
+"""From a model's probabilities to rasters and polygons. No torch."""

@@ -1,0 +1,79 @@
+"""Writing large GeoTIFFs piece by piece."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import rasterio
+from rasterio._err import CPLE_BaseError
+from rasterio.enums import Resampling
+from rasterio.errors import RasterioError
+from rasterio.windows import Window
+
+from patchwright.imagery.scene import Scene
+from patchwright.wording import gist
+
+#: A file with this tag is Patchwright's own output, which a later prediction may replace.
+TAG = "PATCHWRIGHT_PREDICTION"
+BLOCK_PX = 256
+_STRIP_PX = 16 << 20
+
+
+def bounded_cache() -> AbstractContextManager[object]:
+    """GDAL would keep up to 5% of the computer's memory in blocks that are never read again."""
+    return nullcontext() if "GDAL_CACHEMAX" in os.environ else rasterio.Env(GDAL_CACHEMAX=256 << 20)
+
+
+def strips(grid: Scene) -> list[Window]:
+    """Whole rows of blocks, of a bounded number of pixels as far as the width allows."""
+    step = max(1, _STRIP_PX // grid.width // BLOCK_PX) * BLOCK_PX
+    return [Window(0, row, grid.width, min(step, grid.height - row)) for row in range(0, grid.height, step)]
+
+
+@contextmanager
+def new_geotiff(path: Path, grid: Scene, bands: int, *, note: str, **options: Any) -> Iterator[Any]:
+    """Tiled, compressed and of bytes; overviews are added at the end. A failure is an `OSError`."""
+    layout = {
+        "tiled": True,
+        "blockxsize": BLOCK_PX,
+        "blockysize": BLOCK_PX,
+        "interleave": "band",
+        "bigtiff": "if_safer",
+    }
+    place = grid.width, grid.height, bands, grid.crs, grid.transform, "uint8"
+    try:
+        with rasterio.open(path, "w", "GTiff", *place, compress="deflate", **layout, **options) as file:
+            file.update_tags(**{TAG: note})
+            yield file
+            levels = max(1, (max(grid.width, grid.height) // BLOCK_PX).bit_length())
+            file.build_overviews([2**level for level in range(1, levels + 1)], Resampling.nearest)
+        _require_whole(path)
+    except (RasterioError, CPLE_BaseError) as error:
+        raise OSError(gist(error.__cause__ or error)) from error
+
+
+def _require_whole(path: Path) -> None:
+    """GDAL writes its last blocks on closing, when rasterio only logs a full disk."""
+    size = path.stat().st_size
+    with rasterio.open(path) as file:
+        levels = [{}, *({"overview_level": level} for level in range(len(file.overviews(1))))]
+    for level in levels:
+        with rasterio.open(path, **level) as file:
+            for band in file.indexes:
+                for (y, x), _ in file.block_windows(band):
+                    start, length = (
+                        int(file.get_tag_item(f"BLOCK_{name}_{x}_{y}", "TIFF", band) or 0)
+                        for name in ("OFFSET", "SIZE")
+                    )
+                    if not length or start + length > size:
+                        raise OSError("not all of it reached the disk")
+
+
+def is_prediction(path: Path) -> bool:
+    try:
+        with rasterio.open(path) as file:
+            return TAG in file.tags()
+    except RasterioError:
+        return False

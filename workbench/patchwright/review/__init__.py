@@ -1,0 +1,1 @@
+"""Where a model disagrees with the labels, and what the user decides about it."""

@@ -1,0 +1,27 @@
+"""Which of a project's classes a model's are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from patchwright.arrays import Ints
+from patchwright.labels.classes import class_key
+from patchwright.labels.label_class import LabelClass
+
+
+def counterparts(known: Sequence[LabelClass], own: Sequence[LabelClass]) -> dict[int, LabelClass]:
+    """By the model's values: the class that was renamed from it, else that of its name. Two lone classes are one."""
+    if len(known) == len(own) == 1:
+        return {known[0].value: own[0]}
+    by_name = {class_key(one.name): one for one in own}
+    by_origin: dict[object, LabelClass] = {(one.value, one.first_name): one for one in own if one.first_name}
+    found = {one.value: by_origin.get((one.value, one.first_name), by_name.get(class_key(one.name))) for one in known}
+    return {value: one for value, one in found.items() if one}
+
+
+def own_values(known: Sequence[LabelClass], own: Sequence[LabelClass]) -> Ints:
+    """The same as a table of 256 values, with 0 where the project has no such class."""
+    values = np.zeros(256, np.int64)
+    for value, one in counterparts(known, own).items():
+        values[value] = one.value
+    return values
