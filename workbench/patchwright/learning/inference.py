@@ -10,6 +10,7 @@ import torch
 from patchwright.arrays import Floats, Image
 from patchwright.errors import PatchwrightError
 from patchwright.learning.device import Hardware, choose_hardware
+from patchwright.learning.freezing import frozen
 from patchwright.learning.memory import is_out_of_memory, reusing_memory
 from patchwright.learning.model import Segmenter, load_model
 from patchwright.prediction.spec import STRIDE_PX, PredictSpec
@@ -20,8 +21,11 @@ _FLIPS = ((), (1,), (2,), (1, 2))
 
 class Inference:
     def __init__(self, model: Segmenter, hardware: Hardware, *, flips: bool) -> None:
-        """The model is changed, and cannot be trained afterwards."""
-        self._model, self.hardware = model.eval().to(hardware.device), hardware
+        """The model may be changed, and cannot be trained afterwards."""
+        self._model, self.hardware = frozen(model).to(hardware.device), hardware
+        for layer in self._model.network.encoder.modules() if hardware.half else ():
+            if type(layer) is torch.nn.Conv2d:  # Autocast would convert its weights for every window.
+                layer.to(hardware.half)
         self._views = _FLIPS if flips else _FLIPS[:1]
 
     @classmethod

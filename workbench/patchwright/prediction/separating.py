@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 from rasterio.windows import Window
-from skimage.morphology import h_maxima
+from skimage.morphology import local_maxima, reconstruction
 from skimage.segmentation import watershed
 
 from patchwright.arrays import Bools, Image, Mask
@@ -14,8 +14,10 @@ from patchwright.prediction.record import EvidenceReader
 #: Of its box. Anything larger is land cover, and is left whole.
 _MOST_PX = 16 << 20
 #: An object must be this many of the model's pixels deep, and this many times as deep as the neck that joins it.
-_LEAST_DEPTH, _LEAST_RISE = 2.5, 1.5
-_DIP = 2.0
+_LEAST_DEPTH, _LEAST_RISE = 2.5, 2.0
+#: The power of the confidence in the height. Touching roofs seldom have a neck, but a model doubts their seam.
+_DIP = 6
+_SIDES = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)) > 0
 
 
 def separated(objects: Objects, reader: EvidenceReader, scale: float) -> Objects:
@@ -41,6 +43,11 @@ def _basins(inside: Bools, confidence: Mask, scale: float) -> Image | None:
     depth = cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1] / scale
     height = np.log(np.maximum(depth, 0.1)) + _DIP * np.log((confidence + np.float32(1)) / 256)
     height[~inside] = height.min() - 1
-    peaks = h_maxima(height, np.log(_LEAST_RISE)).astype(bool) & (depth >= _LEAST_DEPTH)
+    # Cutting the tops off joins peaks of equal height along a ridge, which `h_maxima` would keep apart.
+    flattened = reconstruction(height - np.log(_LEAST_RISE, dtype=np.float32), height, footprint=_SIDES)
+    peaks = local_maxima(flattened, _SIDES) & inside
     count, markers = cv2.connectedComponents(peaks.view(np.uint8), connectivity=4)
-    return watershed(-height, markers, mask=inside).astype(np.int32) if count > 2 else None
+    deep = np.bincount(markers[peaks & (depth >= _LEAST_DEPTH)], minlength=count) > 0
+    if np.count_nonzero(deep) < 2:
+        return None
+    return np.asarray(watershed(-height, (np.cumsum(deep) * deep)[markers], mask=inside), np.int32)

@@ -144,11 +144,7 @@ def _confidence(objects: Objects, labels: PlacedLabels, sizes: _Sizes, own: Ints
         shapely.intersection(shapely.boundary(objects.shapes[entry]), shapely.buffer(labels.pixels(label), 1.5))
     )
     contact = np.minimum(np.bincount(entry, shared, len(objects)) / shapely.length(objects.shapes), 1)
-    FEATURES.append((objects, size, contact))
     return np.asarray(objects.confidence * size / (size + 0.2) * (1 - contact / 2))
-
-
-FEATURES = []
 
 
 def _doubted(content: Content, tally: Tally, own: Ints) -> Proposals:
