@@ -35,8 +35,11 @@ _GROUPS: tuple[tuple[type[Tool], ...], ...] = (
     (InspectTool, SelectTool),
     (PolygonTool, RectangleTool, OutlineTool, BrushTool, EraserTool),
     (ReshapeTool, HoleTool, SplitTool, SimplifyTool),
-    (AssignSplitTool, PredictAreaTool, ReviewTool),
+    (AssignSplitTool,),
+    (PredictAreaTool, ReviewTool),
 )
+#: These are in the top bar, since a small screen has no room for more beside the map.
+_ON_TOP = _GROUPS[-1]
 
 
 class MapArea(QWidget):
@@ -66,6 +69,7 @@ class MapArea(QWidget):
         self.toolbox = QToolBar(iconSize=QSize(20, 20), orientation=Qt.Orientation.Vertical)
         self.tools: dict[str, QAction] = {}
         self._tools: list[Tool] = []
+        self._on_top: list[QAction] = []
         self._add_tools()
         self.target = QComboBox(maxVisibleItems=20)
         self.target.setToolTip("The class of the selection or the next shape (1 to 9), or complete areas (C)")
@@ -83,7 +87,7 @@ class MapArea(QWidget):
             for word, key, by in (("Next", "D", 1), ("Previous", "A", -1))
         ]
         reviewer.visited.connect(self.tools[ReviewTool.title].trigger)
-        self.menu = [*self.toolbox.actions(), *steps, separator(self), self.areas]
+        self.menu = [*self.toolbox.actions(), separator(self), *self._on_top, *steps, separator(self), self.areas]
         self.toolbar = self._top_bar()
 
         self._empty = label("Drop GeoTIFF scenes here, or use + Imagery.\nThen draw or import polygons.", "muted")
@@ -106,7 +110,7 @@ class MapArea(QWidget):
     def _add_tools(self) -> None:
         exclusive = QActionGroup(self)
         for group in _GROUPS:
-            if self.tools:
+            if self.tools and group != _ON_TOP:
                 self.toolbox.addSeparator()
             for kind in group:
                 tool = kind(self._session, self.view)
@@ -114,7 +118,7 @@ class MapArea(QWidget):
                     self, tool.title, tool.shortcut, partial(self._use, tool), tool.symbol, checked=False
                 )
                 self.tools[tool.title] = exclusive.addAction(action)
-                self.toolbox.addAction(action)
+                (self._on_top.append if group == _ON_TOP else self.toolbox.addAction)(action)
                 self._tools.append(tool)
                 tool.hint_changed.connect(self._show_hint)
                 for option in tool.options:
@@ -132,6 +136,7 @@ class MapArea(QWidget):
             ("fit-to-screen-outline", "Whole scene (Ctrl+F)", self.view.fit),
         ):
             bar.addAction(make_action(self, name, "", zoom, symbol))
+        bar.addActions([separator(self), *self._on_top])
         if self._session.project.generated:
             mark = label(_GENERATED, "warning", wrap=False)
             mark.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

@@ -33,6 +33,8 @@ class Feedback:
     knobs: Floats = field(default_factory=_none)
     crosses: Floats = field(default_factory=_none)
     snapped: Floats | None = None
+    #: The opacity of the shapes' inside.
+    fill: float = 0.2
 
 
 class FeedbackItem(pg.GraphicsObject):
@@ -67,7 +69,7 @@ class FeedbackItem(pg.GraphicsObject):
         painter.setWorldMatrixEnabled(False)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         tint = QColor(colour)
-        tint.setAlphaF(0.45 if shown.brush else 0.2)
+        tint.setAlphaF(0.45 if shown.brush else shown.fill)
         xy, ring = shapely.get_coordinates(shapely.get_rings(polygon_parts(shown.shapes)[0]), return_index=True)
         path = joined_path(placed(xy), ring)
         painter.fillPath(path, tint)

@@ -31,7 +31,7 @@ class PredictionLayer(OverlayLayer):
         )
         source = self._reviewer.source if "prediction" in shown else None
         queue, rows = desk.queue if "queue" in shown else None, desk.rows
-        rows = rows[rows != desk.row]
+        rows, current = rows[rows != desk.row], None if desk.row is None else desk.outline
         if scene is None or not (source or queue):
             self.clear()
             return
@@ -46,6 +46,8 @@ class PredictionLayer(OverlayLayer):
                 else:
                     middle = (view[0] + (view[2] - view[0]) / 4, (view[1] + view[3]) / 2)
                     sketch.tag(middle, f"Zoom in to see errors: over {MOST_LABELS:,} labels are in view", "#f2c265")
+            if queue and current:  # The user must see the imagery that they judge.
+                sketch.wipe(scene.to_pixels(current, content.crs))
             if queue:
                 seen = scene.to_world(shapely.box(*view).intersection(scene.outline), queue.crs)
                 shapes = queue.entries.shapes[np.intersect1d(queue.tree.query(seen), rows)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -177,6 +177,12 @@ class Sketch:
                 self._painter.fillPath(path, ink.shade(ink.fill))
             if ink.width:
                 self._stroke(path, ink, fine=len(shapes) < _FEW)
+
+    def wipe(self, shape: Any) -> None:
+        """Make a polygon transparent again."""
+        self._painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
+        self.polygons(np.array([shape], object), Ink("#000000", 1, 0))
+        self._painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
 
     def tag(self, xy: tuple[float, float], text: str, colour: str) -> None:
         """A name on a coloured plate whose top-left corner is at a point."""

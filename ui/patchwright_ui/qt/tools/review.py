@@ -145,7 +145,9 @@ class ReviewTool(Tool):
             )
         knobs = handles.knobs if self._picked is None else np.vstack([handles.knobs, self._picked])
         self.view.show_feedback(
-            Feedback(_COLOUR, handles.rows.shapes, corners=handles.corners, midpoints=handles.midpoints, knobs=knobs)
+            Feedback(
+                _COLOUR, handles.rows.shapes, corners=handles.corners, midpoints=handles.midpoints, knobs=knobs, fill=0
+            )
         )
         self.hint_changed.emit()
 
