@@ -42,6 +42,13 @@ def main():
     ui.click(ui.space.train.controls.start)
     ui.until(lambda: ui.space.train.controls.bar.value() > 310, seconds=900)
     save("training")
+    ui.until(ui.space.train.controls.start.isEnabled, seconds=900)
+    ui.tab("Review")
+    ui.click(ui.space.predict.controls.start)
+    ui.until(lambda: ui.map.reviewer.desk.queue)
+    ui.press(Key.Key_D)
+    ui.map.zoom_by(0.5)
+    save("review")
     ui.close()
 
 

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import shutil
 import threading
 
 import pytest
@@ -34,3 +35,19 @@ def site(tmp_path):
     from makers import make_project, squares
 
     return make_project(tmp_path, squares(768, every=96), size=768, patch_size_px=64)
+
+
+@pytest.fixture(scope="session")
+def _trained_once(tmp_path_factory):
+    from predictors import train_village
+
+    train_village(folder := tmp_path_factory.mktemp("trained"))
+    return folder
+
+
+@pytest.fixture
+def trained(_trained_once, tmp_path):
+    """A project of roofs and ponds, with a run."""
+    import patchwright as pw
+
+    return pw.Project(shutil.copytree(_trained_once, tmp_path / "village") / "project")

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import patchwright as pw
+from patchwright.files import absolute
 from patchwright.prediction.spec import PredictSpec
 from patchwright.wording import counted
 from patchwright_services.reports import describe_prediction
@@ -62,16 +63,17 @@ def review(
 ) -> None:
     """Predict the project's scenes, and rank the places where the model takes the labels to be wrong."""
     from patchwright.learning.runs import earlier_model  # These load GDAL, which --help does without.
+    from patchwright.prediction.polygon_file import require_free
     from patchwright.review import decisions
-    from patchwright.review.listing import count_kinds, listed_entries, require_free_for_queue, save_queue
+    from patchwright.review.listing import count_kinds, listed_entries, save_queue
 
     opened = pw.Project(project)
     spec, accepted, held = opened.prediction.overridden(options), 0, 0
     decisions.require_share(accept_above or 0)
     if out:
-        require_free_for_queue(out)
+        require_free(absolute(out))
     with reporting() as on_event, interruptible() as cancel:
-        file = model and earlier_model(opened.folder, model)
+        file = model if model is None or Path(model).exists() else earlier_model(opened.folder, model)
         pw.predict_scenes(opened, file, spec, on_event=on_event, cancel=cancel)
         plan = pw.plan_patches(opened)
         queue = pw.find_proposals(plan, threshold=spec.threshold, on_event=on_event, cancel=cancel)
@@ -81,6 +83,7 @@ def review(
         accepted = len(opened.apply(decisions.accept_above(plan, opened.content, queue, accept_above)).labels.added)
         queue = queue[queue.is_open(opened.content)]
         tell(f"Accepted {counted(accepted, 'proposal')}, and left {held:,} on held-out ground.")
+    if accepted:
         tell(f"To undo that, use 'patchwright restore' with the backup {backup.name}.")
     if out:
         tell(f"Saved {save_queue(queue, opened.content, out)}.")

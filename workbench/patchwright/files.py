@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import appdirs
+
 from patchwright.errors import PatchwrightError, writing
 
 PathName = str | os.PathLike[str]
@@ -22,6 +24,10 @@ DATASET_FILE = "dataset.json"
 
 def absolute(path: PathName) -> Path:
     return Path(path).expanduser().resolve()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PATCHWRIGHT_CACHE") or appdirs.user_cache_dir("patchwright"))
 
 
 def project_folder(path: PathName) -> Path:

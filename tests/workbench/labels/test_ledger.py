@@ -247,8 +247,9 @@ def test_bad_edits_are_refused(origin, make, cause):
 
 
 @pytest.mark.parametrize("writable", [True, False])
-def test_a_project_of_format_1_opens_whole(tmp_path, writable):
-    folder = shutil.copytree(ROOT / "tests/stored/format-1", tmp_path / "old") / "project"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_project_of_an_earlier_format_opens_whole(tmp_path, version, writable):
+    folder = shutil.copytree(ROOT / f"tests/stored/format-{version}", tmp_path / "old") / "project"
     before = {
         layer: gpd.read_file(folder / "labels.gpkg", layer=layer) for layer in ("labels", "complete_areas", "splits")
     }
@@ -263,4 +264,8 @@ def test_a_project_of_format_1_opens_whole(tmp_path, writable):
     assert pw.plan_patches(project).layout.placed[0].mask(15, 15, 1, 1)[0, 0] == 2
     add(project, 1, "roof")
     project.undo()
-    assert all(gpd.read_file(project.store_path, layer=layer).equals(frame) for layer, frame in before.items())
+    assert (project.classes[1].colour == "#12ab34") == (project.view.label_opacity == 0.5) == (version == 2)
+    for layer, frame in before.items():
+        assert gpd.read_file(project.store_path, layer=layer)[frame.columns].equals(frame)
+    assert gpd.read_file(project.store_path, layer="reviewed").crs == before["labels"].crs
+    assert not project.labels.from_model.any()

@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -85,6 +86,16 @@ class Reader:
     def may_hold_nodata(self, scene: Scene) -> bool:
         with self.file(scene) as file:
             return scene.nodata is not None or "float" in scene.dtype or _is_masked(file, scene)
+
+
+def require_measured(pixels: Image, subject: Path, how: str) -> None:
+    """Refuse the least or the greatest float, which nobody has declared as nodata."""
+    if pixels.dtype.kind == "f" and float(max(pixels.max(), -pixels.min())) > 1e30:
+        raise PatchwrightError(
+            subject,
+            f"its imagery holds the value {pixels.flat[np.abs(pixels).argmax()]:g}, which can only stand for nodata",
+            f"Declare it as the nodata value in a GIS, {how}.",
+        )
 
 
 def _resample_around_nodata(

@@ -13,14 +13,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import appdirs
 import cv2
 import numpy as np
 from cachetools import LRUCache
 
 from patchwright.arrays import Bools, Floats, Image, Ints
 from patchwright.errors import Cancelled, PatchwrightError
-from patchwright.files import replacing
+from patchwright.files import cache_folder, replacing
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene, file_identity
 from patchwright.progress import Cancel, never
@@ -88,8 +87,7 @@ def survey(scene: Scene, reader: Reader, *, cancel: Cancel = never) -> Survey:
     with _lock:
         found = _recent.get(key)
     if found is None:
-        folder = Path(os.environ.get("PATCHWRIGHT_CACHE") or appdirs.user_cache_dir("patchwright"))
-        path = folder / "surveys" / f"{key}.npz"
+        path = cache_folder() / "surveys" / f"{key}.npz"
         found = _load(path)
         if found is None:
             found = _take(scene, reader, cancel)

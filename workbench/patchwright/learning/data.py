@@ -16,6 +16,7 @@ from patchwright.augment.sample import Sample
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import burn, parts_of
+from patchwright.imagery.reader import require_measured
 from patchwright.patches import Patch, PatchReader
 from patchwright.sampling.ground import members
 from patchwright.sampling.plan import PatchPlan
@@ -111,12 +112,7 @@ class PlanData:
             raise PatchwrightError(
                 self.plan.project.folder, "the training patches hold only nodata", "Check the scenes' nodata value."
             )
-        if np.abs(pixels, dtype=np.float64).max() > 1e30:
-            raise PatchwrightError(
-                self.plan.project.folder,
-                f"its scenes hold the value {pixels.flat[np.abs(pixels).argmax()]:g}, which can only stand for nodata",
-                "Declare it as the files' nodata value in a GIS, or with 'patchwright new --nodata'.",
-            )
+        require_measured(pixels, self.plan.project.folder, "or with 'patchwright new --nodata'")
         return pixels, codes
 
     @cached_property

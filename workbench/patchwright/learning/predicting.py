@@ -17,15 +17,15 @@ from patchwright.imagery.scene import Scene
 from patchwright.labels.vector import read_polygons
 from patchwright.learning.predictor import Predictor, model_file
 from patchwright.prediction.fitting import scene_for
-from patchwright.prediction.geotiffs import bounded_cache, is_prediction
+from patchwright.prediction.geotiffs import bounded_cache, is_prediction, require_whole
 from patchwright.prediction.record import probabilities_path
-from patchwright.prediction.saving import Saver, raster_paths
+from patchwright.prediction.saving import Saver, raster_paths, short_names
 from patchwright.prediction.spec import PredictSpec
 from patchwright.prediction.stored import record_path, stored_record
 from patchwright.prediction.sweep import Sweep
 from patchwright.progress import Cancel, OnEvent, Predicted, ignore, never
 from patchwright.project import Project
-from patchwright.wording import counted
+from patchwright.wording import counted, listed
 
 _PARTIAL = ".partial-"
 
@@ -54,16 +54,16 @@ def predict(
     scenes = [scene_for(predictor.card, file, bands=bands, nodata=nodata) for file in files]
     crs = label_crs(scenes, scenes[0].crs)
     shape = None if area is None else shapely.union_all(read_polygons(absolute(area), crs).shapes)
-    rasters = dict(zip(scenes, raster_paths(files, absolute(out), spec), strict=True))
+    if area and polygons and absolute(area) == absolute(polygons):
+        raise PatchwrightError(area, "is both the area and the result", "Choose another name for the polygons.")
+    rasters, names = dict(zip(scenes, raster_paths(files, absolute(out), spec), strict=True)), short_names(files)
     sweeps = _sweeps(predictor, scenes, shape, crs, subject=area or "")
     with bounded_cache(), ExitStack() as stack:
         saver = Saver(stack, spec, absolute(polygons) if polygons else None, crs, on_event, cancel)
         for sweep, place in _numbered(sweeps):
-            try:
-                with _scratch(rasters[sweep.scene]) as path:
-                    saver.save(predictor.record(sweep, path, place=place), sweep.scene, rasters[sweep.scene])
-            except Cancelled as error:
-                raise _cancelled(len(saver.rasters)) from error
+            with _keeping(len(saver.rasters)), _scratch(rasters[sweep.scene]) as path:
+                record = predictor.record(sweep, path, place=place)
+                saver.save(record, names[sweep.scene.path], rasters[sweep.scene])
     on_event(result := saver.added_to(_result(predictor, sweeps, began)))
     return result
 
@@ -87,20 +87,19 @@ def predict_scenes(
     project.require_scenes()
     predictor = Predictor(model_file(model or project.folder), spec, on_event, cancel)
     sweeps = _sweeps(predictor, scenes or project.scenes, area, project.crs, subject="The area")
+    if (bands := sweeps[0].scene.bands) != predictor.card.bands:
+        predictor.warn(f"The model has learnt from bands {listed(predictor.card.bands)}, and gets {listed(bands)}.")
     with bounded_cache():
         for done, (sweep, place) in enumerate(_numbered(sweeps)):
             target = record_path(project, sweep.scene)
             if _is_stored(project, sweep, predictor.stamp):
                 continue
-            try:
-                with _scratch(target) as path:
-                    predictor.record(sweep, path, place=place, streaming=streaming)
-                    probabilities_path(target).unlink(missing_ok=True)
-                    path.replace(target)
-                    if spec.probabilities:
-                        probabilities_path(path).replace(probabilities_path(target))
-            except Cancelled as error:
-                raise _cancelled(done) from error
+            with _keeping(done), _scratch(target) as path:
+                predictor.record(sweep, path, place=place, streaming=streaming)
+                probabilities_path(target).unlink(missing_ok=True)
+                path.replace(target)
+                if spec.probabilities:
+                    probabilities_path(path).replace(probabilities_path(target))
     on_event(result := _result(predictor, sweeps, began))
     return result
 
@@ -108,7 +107,7 @@ def predict_scenes(
 def _sweeps(predictor: Predictor, scenes: Sequence[Scene], area: Any, crs: str, *, subject: PathName) -> list[Sweep]:
     sweeps = [sweep for scene in scenes if (sweep := predictor.sweep(scene, area, crs))]
     if not sweeps:
-        raise PatchwrightError(subject, "does not touch the imagery", "Give an area on it.")
+        raise PatchwrightError(subject, "covers no pixel of the imagery", "Give an area on it.")
     return sweeps
 
 
@@ -119,8 +118,9 @@ def _numbered(sweeps: Sequence[Sweep]) -> Iterator[tuple[Sweep, str]]:
 
 def _is_stored(project: Project, sweep: Sweep, stamp: str) -> bool:
     spec = sweep.spec
-    with suppress(PatchwrightError):  # A damaged one is made again.
+    with suppress(PatchwrightError, OSError):  # A damaged one is made again.
         if (record := stored_record(project, sweep.scene)) and not (spec.window_px or spec.overlap_px):
+            require_whole(record.grid.path)
             lacking = spec.probabilities and not probabilities_path(record.grid.path).exists()
             return (record.header.stamp, record.header.flips, record.header.whole, lacking) == (
                 stamp,
@@ -144,11 +144,15 @@ def _scratch(target: Path) -> Iterator[Path]:
             yield Path(folder, "record.tif")
 
 
-def _cancelled(finished: int) -> Cancelled:
-    error = Cancelled("Prediction")
-    if finished:
-        error.remedy = f"Kept the {counted(finished, 'scene')} that had been finished."
-    return error
+@contextmanager
+def _keeping(finished: int) -> Iterator[None]:
+    try:
+        yield
+    except PatchwrightError as error:
+        if finished:
+            kept = f"Kept the {counted(finished, 'scene')} that had been finished."
+            error.remedy = kept if isinstance(error, Cancelled) else f"{error.remedy} {kept}"
+        raise
 
 
 def _result(predictor: Predictor, sweeps: Sequence[Sweep], began: float) -> Predicted:

@@ -81,11 +81,14 @@ class Predictor:
         whole = part is None or part.area > scene.outline.area - 0.5
         return Sweep(self.card, self._spec, scene, grid_for(self.card, scene), None if whole else part)
 
+    def warn(self, text: str) -> None:
+        self.warnings.append(text)
+        self._on_event(Notice(f"Warning: {text}"))
+
     def _look_over(self, sweep: Sweep) -> None:
         with Reader() as reader:
             if warning := unlike_bands(self.card, sweep.scene, reader):
-                self.warnings.append(warning)
-                self._on_event(Notice(warning))
+                self.warn(warning)
         own, wanted = length(sweep.scene.pixel_size_m), length(self.card.pixel_size_m)
         sizes = f"Pixels of {own} are resampled to the model's {wanted}."
         if sweep.grid.scale != 1 and sizes not in self._told:
@@ -118,6 +121,11 @@ class Predictor:
             writer = RecordWriter(stack, sweep, record)
 
             def sink(col: int, row: int, probabilities: Floats, valid: Bools) -> None:
+                if not np.isfinite(probabilities[0].sum()):
+                    cause = f"gives no numbers for {sweep.scene.path.name}"
+                    raise PatchwrightError(
+                        self._model, cause, "The file may be damaged: copy it again, or use another."
+                    )
                 evidence = writer.write(col, row, probabilities, valid)
                 if streaming:
                     pieces.append(self._thinned(sweep, col, row, evidence))
@@ -125,6 +133,9 @@ class Predictor:
             advanced(0)
             sweep.run(inference, sink, advanced=advanced, cancel=self._cancel)
             advanced(0)
+        if writer.is_empty:
+            where = "" if sweep.area is None else " in that area"
+            self.warn(f"{sweep.scene.path.name} has no valid pixel{where}, so the result is all nodata.")
         return record
 
     def _thinned(self, sweep: Sweep, col: int, row: int, evidence: Evidence) -> Streamed:

@@ -1,6 +1,7 @@
 """Whether an image suits a model, and how it must be read for it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ def scene_for(card: ModelCard, path: Path, *, bands: Sequence[int] | None, nodat
         chosen = bands != tuple(range(1, len(bands) + 1))
         # A model file of version 0.2 does not say what its bands were chosen from.
         alike = len(own) == card.file_bands if card.file_bands else chosen and max(bands) <= len(own)
-        if not alike and sorted(bands) != sorted(own):
+        if not alike and (chosen or own != bands):
             among = f" of {card.file_bands}" if card.file_bands and card.file_bands > len(bands) else ""
             which = f" (bands {listed(bands)}{among})" if chosen or among else ""
             raise PatchwrightError(
@@ -35,10 +36,10 @@ def scene_for(card: ModelCard, path: Path, *, bands: Sequence[int] | None, nodat
                 "Use a model that was trained on such imagery"
                 + (", or say with --bands which to use." if len(own) >= len(bands) else "."),
             )
-    scene = describe_scene(path, bands=bands, nodata=nodata)
-    if nodata is None and card.nodata is not None and scene.dtype == card.dtype:
-        return describe_scene(path, bands=bands, nodata=card.nodata)
-    return scene
+    if nodata is None and card.nodata is not None:
+        with suppress(PatchwrightError):  # Its data type may have no such value.
+            return describe_scene(path, bands=bands, nodata=card.nodata)
+    return describe_scene(path, bands=bands, nodata=nodata)
 
 
 def grid_for(card: ModelCard, scene: Scene) -> Scene:
@@ -73,7 +74,7 @@ def unlike_bands(card: ModelCard, scene: Scene, reader: Reader) -> str | None:
     n = int(np.argmax(shift * far))
     kinds = f" It holds {scene.dtype}, and the model's imagery {card.dtype}." * (scene.dtype != card.dtype)
     return (
-        f"Warning: {scene.path.name} has very different values from those that the model learnt from, so the "
+        f"{scene.path.name} has very different values from those that the model learnt from, so the "
         f"prediction may be poor. Band {scene.bands[n]} has mean {mean[n]:.4g} and deviation {spread[n]:.3g}, against "
         f"{card.band_mean[n]:.4g} and {card.band_std[n]:.3g}.{kinds}"
     )

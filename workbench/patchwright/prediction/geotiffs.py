@@ -1,8 +1,7 @@
 """Writing large GeoTIFFs piece by piece."""
 
-import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +17,13 @@ from patchwright.wording import gist
 #: A file with this tag is Patchwright's own output, which a later prediction may replace.
 TAG = "PATCHWRIGHT_PREDICTION"
 BLOCK_PX = 256
-_STRIP_PX = 16 << 20
+_STRIP_PX = 8 << 20
 
 
 def bounded_cache() -> AbstractContextManager[object]:
     """GDAL would keep up to 5% of the computer's memory in blocks that are never read again."""
-    return nullcontext() if "GDAL_CACHEMAX" in os.environ else rasterio.Env(GDAL_CACHEMAX=256 << 20)
+    environment: AbstractContextManager[object] = rasterio.Env(GDAL_CACHEMAX=128 << 20)
+    return environment
 
 
 def strips(grid: Scene) -> list[Window]:
@@ -49,12 +49,12 @@ def new_geotiff(path: Path, grid: Scene, bands: int, *, note: str, **options: An
             yield file
             levels = max(1, (max(grid.width, grid.height) // BLOCK_PX).bit_length())
             file.build_overviews([2**level for level in range(1, levels + 1)], Resampling.nearest)
-        _require_whole(path)
+        require_whole(path)
     except (RasterioError, CPLE_BaseError) as error:
         raise OSError(gist(error.__cause__ or error)) from error
 
 
-def _require_whole(path: Path) -> None:
+def require_whole(path: Path) -> None:
     """GDAL writes its last blocks on closing, when rasterio only logs a full disk."""
     size = path.stat().st_size
     with rasterio.open(path) as file:

@@ -1,9 +1,10 @@
 """Predicted objects as a GeoPackage, GeoJSON or Shapefile."""
 
+import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyogrio.raw import open_arrow, write, write_arrow
+from pyproj import CRS
 
 from patchwright.arrays import Shapes
 from patchwright.errors import PatchwrightError, writing
-from patchwright.files import replacing
-from patchwright.labels.plain_paths import plain_input
+from patchwright.files import cache_folder, replacing
+from patchwright.geometry import crs_name
 from patchwright.wording import gist
 
 #: For each suffix, GDAL's driver and its options. GeoJSON is in degrees, here to a hundredth of a millimetre.
@@ -30,20 +32,29 @@ POLYGON_SUFFIXES = tuple(_FORMATS)
 _STALE = {".shp": (".qix", ".sbn", ".sbx"), ".gpkg": (".gpkg-wal", ".gpkg-shm", ".gpkg-journal")}
 
 
-def require_free(path: Path, fields: Mapping[str, type]) -> None:
-    """An earlier file with just these fields is replaced; any other is left alone."""
+def _receipt(path: Path) -> Path:
+    """An empty file in the user's cache, named after a result's bytes, says that nobody has edited it since."""
+    digest = hashlib.sha256()
+    for file in _files_of(path):
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return cache_folder() / "written" / digest.hexdigest()[:32]
+
+
+def _files_of(path: Path) -> list[Path]:
+    """Those with data that writing to this name would replace."""
+    beside = {".shp": (".dbf", ".prj"), ".gpkg": (".gpkg-wal",)}.get(path.suffix.lower(), ())
+    return [file for file in (path, *map(path.with_suffix, beside)) if file.exists() and file.stat().st_size]
+
+
+def require_free(path: Path) -> None:
+    """An earlier result is replaced if it is as it was written. Corrected polygons and other files are left alone."""
     if path.suffix.lower() not in _FORMATS:
         raise PatchwrightError(path, "is not a name for polygons", f"End it with one of {', '.join(_FORMATS)}.")
-    if not path.exists() or (path.is_file() and not path.stat().st_size):
-        return
-    try:
-        with plain_input(path) as plain:
-            info = pyogrio.read_info(plain, layer=0) if len(pyogrio.list_layers(plain)) == 1 else None
-    except (DataSourceError, DataLayerError):
-        info = None
-    # GeoJSON with no features has no fields either.
-    if info is None or (list(info["fields"]) != list(fields) and (info["features"] or len(info["fields"]))):
-        raise PatchwrightError(path, "already exists and holds other data", "Choose another name, or remove it.")
+    with writing(path):
+        if (files := _files_of(path)) and not _receipt(path).exists():
+            cause = "already exists, and holds other data or has been edited"
+            raise PatchwrightError(files[0], cause, "Choose another name.")
 
 
 class PolygonWriter:
@@ -51,14 +62,14 @@ class PolygonWriter:
 
     def __init__(self, path: Path, layer: str, crs: str, fields: Mapping[str, type], *, multi: bool) -> None:
         self.path, self.crs, self.count = path, crs, 0
-        self._layer, self._fields, self._multi = layer, fields, multi
+        self._layer, self._fields, self.multi = layer, fields, multi
         self.add(np.empty(0, object), dict.fromkeys(fields, ()))
 
     def add(self, shapes: Shapes, columns: Mapping[str, Any]) -> None:
         """A column may be one value for all."""
         data: list[Any] = [np.full(len(shapes), columns[name], kind) for name, kind in self._fields.items()]
         how = {"append": True} if self.path.exists() else {"dataset_options": {"VERSION": "1.2"}}
-        kind = "MultiPolygon" if self._multi else "Polygon"
+        kind = "MultiPolygon" if self.multi else "Polygon"
         place = {"layer": self._layer, "driver": "GPKG", "crs": self.crs, "geometry_type": kind}
         with _as_os_error():
             write(
@@ -68,7 +79,7 @@ class PolygonWriter:
                 list(self._fields),
                 **place,
                 **how,
-                promote_to_multi=self._multi,
+                promote_to_multi=self.multi,
             )
         self.count += len(shapes)
 
@@ -86,7 +97,9 @@ def polygon_file(
     path: Path, layer: str, crs: str, fields: Mapping[str, type], *, multi: bool
 ) -> Iterator[PolygonWriter]:
     """The file gets its name only once the block has succeeded."""
-    require_free(path, fields)
+    require_free(path)
+    if path.suffix.lower() == ".geojson" and CRS(crs).geodetic_crs is None:
+        raise PatchwrightError(path, f"must be in degrees, which {crs_name(crs)} cannot be turned into", "Use .gpkg.")
     suffix = path.suffix.lower()
     with writing(path), tempfile.TemporaryDirectory(prefix="patchwright-") as scratch:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -104,6 +117,9 @@ def polygon_file(
                 path.with_suffix(stale).unlink(missing_ok=True)
             for file in sidecars:
                 shutil.move(file, path.with_suffix(file.suffix))
+    with suppress(OSError):
+        (receipt := _receipt(path)).parent.mkdir(parents=True, exist_ok=True)
+        receipt.touch()
 
 
 def _convert(source: Path, target: Path, layer: str, count: int) -> None:

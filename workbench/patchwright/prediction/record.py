@@ -9,11 +9,12 @@ from typing import Any, Self
 import numpy as np
 from affine import Affine
 from pydantic import BaseModel, ValidationError
+from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from patchwright.arrays import IGNORE, Bools, Floats
 from patchwright.errors import PatchwrightError
-from patchwright.imagery.scene import Scene, open_raster, reading
+from patchwright.imagery.scene import Scene, open_raster
 from patchwright.labels.label_class import LabelClass
 from patchwright.prediction.evidence import Evidence
 from patchwright.prediction.geotiffs import TAG, new_geotiff
@@ -76,8 +77,10 @@ class EvidenceReader:
 
     def read(self, window: Window, shape: tuple[int, int] | None = None) -> Evidence:
         """With a `shape`, the nearest pixels at that size."""
-        with reading(self.path):
+        try:
             return Evidence(self.file.read(window=window, out_shape=shape and (3, *shape)))
+        except RasterioError as error:
+            raise PatchwrightError(self.path, "is damaged", "Delete it, and predict the scene again.") from error
 
 
 class RecordWriter:
@@ -85,6 +88,7 @@ class RecordWriter:
 
     def __init__(self, stack: ExitStack, sweep: Sweep, record: Record) -> None:
         self._sweep, grid, self._percent = sweep, record.grid, None
+        self.is_empty = True
         plain = {"photometric": "minisblack", "zlevel": 1}
         self._file = stack.enter_context(new_geotiff(grid.path, grid, 3, note=record.header.model_dump_json(), **plain))
         if sweep.spec.probabilities:
@@ -99,6 +103,7 @@ class RecordWriter:
     def write(self, col: int, row: int, probabilities: Floats, valid: Bools) -> Evidence:
         window = Window(col - self._sweep.bounds[0], row - self._sweep.bounds[1], *valid.shape[::-1])
         evidence = Evidence.of(probabilities, valid, self._sweep.card.class_values)
+        self.is_empty = False
         self._file.write(evidence.planes, window=window)
         if self._percent:
             self._percent.write(np.where(valid, np.rint(100 * probabilities), IGNORE).astype(np.uint8), window=window)

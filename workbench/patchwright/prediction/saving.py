@@ -14,7 +14,7 @@ from patchwright.arrays import IGNORE, Mask, Shapes
 from patchwright.errors import Cancelled, PatchwrightError, writing
 from patchwright.files import absolute, replacing
 from patchwright.geometry import apply, reproject
-from patchwright.imagery.scene import Scene
+from patchwright.labels.shaping import valid
 from patchwright.prediction.geotiffs import is_prediction, new_geotiff, strips
 from patchwright.prediction.objects import Objects, whole_objects
 from patchwright.prediction.outlines import plain_tolerance_px, refined
@@ -29,6 +29,13 @@ FIELDS = {"class": object, "value": np.int32, "confidence": float, "area_m2": fl
 _TIFF = (".tif", ".tiff")
 
 
+def short_names(images: Sequence[Path]) -> dict[Path, str]:
+    """Their paths from the folder that they all lie below."""
+    levels = zip(*(image.parent.parts for image in images), strict=False)
+    depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return {image: "/".join(image.parts[max(depth, 1) :]) for image in images}
+
+
 def raster_paths(images: Sequence[Path], out: Path, spec: PredictSpec) -> list[Path]:
     """`out` itself for one image and a TIFF's name. Otherwise it is a folder, which mirrors those of the images."""
     if out.suffix.lower() in _TIFF and not out.is_dir():
@@ -38,11 +45,9 @@ def raster_paths(images: Sequence[Path], out: Path, spec: PredictSpec) -> list[P
     elif out.is_file() or (out.suffix and len(images) == 1 and not out.is_dir()):
         raise PatchwrightError(out, "is neither a GeoTIFF's name nor a folder", "End the name with .tif.")
     else:
-        levels = zip(*(image.parent.parts for image in images), strict=False)
-        depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-        places = [out.joinpath(*image.parts[max(depth, 1) :]) for image in images]
+        places = [out / name for name in short_names(images).values()]
         paths = [place.with_suffix(".tif") for place in places]
-        if len({str(path).casefold() for path in paths}) < len(paths):
+        if len({str(path).casefold() for path in (*paths, *map(probabilities_path, paths))}) < 2 * len(paths):
             paths = [place.with_name(f"{place.name}.tif") for place in places]
     for path in [*paths, *(map(probabilities_path, paths) if spec.probabilities else ())]:
         if path.exists() and (absolute(path) in images or not (is_prediction(path) or not path.stat().st_size)):
@@ -65,7 +70,7 @@ class Saver:
         if polygons:
             self._writer = stack.enter_context(polygon_file(polygons, "predictions", crs, FIELDS, multi=multi))
 
-    def save(self, record: Record, scene: Scene, raster: Path | None) -> None:
+    def save(self, record: Record, scene: str, raster: Path | None) -> None:
         if self._writer:
             self._polygons(record, scene, self._writer)
         if raster:
@@ -77,6 +82,9 @@ class Saver:
                     shutil.copyfile(source, partial)
                     _drop_sidecars(target)
                 self.probabilities.append(target)
+            elif is_prediction(stale := probabilities_path(raster)):
+                with writing(stale):
+                    stale.unlink()
 
     def added_to(self, result: Predicted) -> Predicted:
         files = replace(result, rasters=tuple(self.rasters), probabilities=tuple(self.probabilities))
@@ -100,14 +108,14 @@ class Saver:
             _drop_sidecars(path)
         self.rasters.append(path)
 
-    def _polygons(self, record: Record, scene: Scene, writer: PolygonWriter) -> None:
+    def _polygons(self, record: Record, scene: str, writer: PolygonWriter) -> None:
         spec, grid, windows = self._spec, record.grid, strips(record.grid)
         names = {one.value: one.name for one in record.header.classes}
         with record.reader() as reader:
 
             def read() -> Iterator[tuple[Mask, Mask]]:
                 for done, window in enumerate(windows):
-                    self._advance(f"Outlining {scene.name}", done, len(windows))
+                    self._advance(f"Outlining {scene}", done, len(windows))
                     evidence = reader.read(window)
                     yield evidence.objects(spec.threshold), evidence.confidence
 
@@ -122,9 +130,10 @@ class Saver:
                     "value": objects.values[kept],
                     "confidence": objects.confidence[kept].round(3),
                     "area_m2": areas[kept],
-                    "scene": scene.path.name,
+                    "scene": scene,
                 }
-                writer.add(reproject(apply(grid.transform, shapes[kept]), grid.crs, writer.crs), columns)
+                shapes = reproject(apply(grid.transform, shapes[kept]), grid.crs, writer.crs)
+                writer.add(np.array([valid(shape) for shape in shapes], object) if writer.multi else shapes, columns)
 
     def _refined(self, objects: Objects, record: Record) -> Shapes:
         spec = self._spec

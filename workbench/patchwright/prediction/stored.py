@@ -10,7 +10,7 @@ from patchwright.files import PathName, absolute
 from patchwright.imagery.scene import Scene, file_identity
 from patchwright.prediction.geotiffs import bounded_cache
 from patchwright.prediction.record import Record
-from patchwright.prediction.saving import Saver, raster_paths
+from patchwright.prediction.saving import Saver, raster_paths, short_names
 from patchwright.prediction.spec import PredictSpec
 from patchwright.progress import Cancel, OnEvent, Predicted, ignore, never
 from patchwright.project import Project
@@ -57,13 +57,14 @@ def save_predictions(
 ) -> Predicted:
     """Write stored predictions as `predict` does, at any threshold and without running the model again."""
     began, spec, records = time.monotonic(), spec or project.prediction, stored_records(project, scenes)
-    rasters = raster_paths([scene.path for scene in records], absolute(out), spec) if out else [None] * len(records)
+    names = short_names([scene.path for scene in records])
+    rasters = raster_paths(list(names), absolute(out), spec) if out else [None] * len(records)
     target = absolute(polygons) if polygons else None
     crs = next(iter(records)).crs if len(records) == 1 else project.crs
     with bounded_cache(), ExitStack() as stack:
         saver = Saver(stack, spec, target, crs, on_event, cancel)
         for (scene, record), raster in zip(records.items(), rasters, strict=True):
-            saver.save(record, scene, raster)
+            saver.save(record, names[scene.path], raster)
     pixels = sum(record.grid.width * record.grid.height for record in records.values())
     on_event(result := saver.added_to(Predicted(None, len(records), pixels, time.monotonic() - began)))
     return result

@@ -12,7 +12,7 @@ import shapely
 from patchwright.arrays import Bools, Floats, Image
 from patchwright.errors import Cancelled
 from patchwright.geometry import burn, whole_pixels
-from patchwright.imagery.reader import Reader
+from patchwright.imagery.reader import Reader, require_measured
 from patchwright.imagery.scene import Scene
 from patchwright.learning.card import ModelCard
 from patchwright.prediction.blending import Blender, Bounds, Tiling
@@ -25,7 +25,7 @@ Infer = Callable[[Image], Floats]
 #: Takes a column and a row of the image, the probabilities from there on, and which of them are valid.
 Sink = Callable[[int, int, Floats, Bools], None]
 #: A file in strips decodes its whole width for any window, so this much of a row of windows is read at once.
-_READ_BYTES = 128 << 20
+_READ_BYTES = 48 << 20
 _WINDOW_PX, _OVERLAP_PX = 1024, 128
 
 
@@ -83,6 +83,8 @@ class Sweep:
             part, known = image[:, cols].astype(np.float32), valid[:, cols].copy()
             if not known.all():  # A fixed filling, so that every window sees the same.
                 part[~known] = self.card.band_mean
+            if "float" in self.grid.dtype:
+                require_measured(part, self.scene.path, "or with --nodata")
             yield window, part if known.any() and self._is_wanted(window) else None, known
 
     def _validity(self, reader: Reader, piece: Bounds, window: Bounds, known: Bools | None) -> Bools:

@@ -10,12 +10,16 @@ from patchwright.labels.label_class import LabelClass
 
 
 def counterparts(known: Sequence[LabelClass], own: Sequence[LabelClass]) -> dict[int, LabelClass]:
-    """By the model's values: the class that was renamed from it, else that of its name. Two lone classes are one."""
+    """By the model's values: the class of its name, or else one that was renamed from it. Two lone classes are one."""
     if len(known) == len(own) == 1:
         return {known[0].value: own[0]}
+    names = {class_key(one.name) for one in known}
     by_name = {class_key(one.name): one for one in own}
-    by_origin: dict[object, LabelClass] = {(one.value, one.first_name): one for one in own if one.first_name}
-    found = {one.value: by_origin.get((one.value, one.first_name), by_name.get(class_key(one.name))) for one in known}
+    renamed = {class_key(one.first_name): one for one in own if one.first_name and class_key(one.name) not in names}
+    found = {
+        one.value: by_name.get(class_key(one.name)) or renamed.get(class_key(one.first_name or one.name))
+        for one in known
+    }
     return {value: one for value, one in found.items() if one}
 
 

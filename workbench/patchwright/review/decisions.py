@@ -46,7 +46,9 @@ def accept(content: Content, queue: Queue, row: int, *, shape: Any = None, name:
     if kind == UNLABELLED:
         edit = edits.add_labels(content, proposed if shape is None else shape, name or "", from_model=True)
         edit = replace(edit, name="accepting a proposal", draws=False)
-        return edit if shape is None else _noting(edit, (proposed, SETTLED))
+        settled = [proposed] * (shape is not None)
+        settled += [edit.labels.added.shapes[0]] * (name != queue.class_name(content, row))
+        return _noting(edit, *((one, SETTLED) for one in settled)) if settled else edit
     old = _label(content, queue, row)
     name = name or next(one.name for one in content.classes if one.value == old.values[0])
     from_model = old.from_model | (kind != NOT_FOUND and name == queue.class_name(content, row))

@@ -8,7 +8,7 @@ import shapely
 
 from patchwright.files import PathName, absolute
 from patchwright.labels.content import Content
-from patchwright.prediction.polygon_file import polygon_file, require_free
+from patchwright.prediction.polygon_file import polygon_file
 from patchwright.review.queue import KINDS, Queue
 
 _FIELDS = {"rank": np.int32, "kind": object, "class": object, "confidence": float, "label": np.int64, "in_patch": bool}
@@ -35,10 +35,6 @@ def listed_entries(queue: Queue, content: Content) -> list[dict[str, Any]]:
     x, y = shapely.get_coordinates(shapely.point_on_surface(queue.entries.shapes)).T.tolist()
     columns = _columns(queue, content) | {"x": x, "y": y}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def require_free_for_queue(path: PathName) -> None:
-    require_free(absolute(path), _FIELDS)
 
 
 def save_queue(queue: Queue, content: Content, path: PathName) -> Path:

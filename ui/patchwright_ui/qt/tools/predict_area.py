@@ -3,8 +3,9 @@
 import shapely
 from PySide6.QtCore import Signal
 
-from patchwright.arrays import Floats
+from patchwright.arrays import Floats, Ints
 from patchwright.geometry import repaired
+from patchwright_ui.qt.canvas.pointer import Pointer
 from patchwright_ui.qt.tools.trace import TraceTool
 
 
@@ -17,6 +18,9 @@ class PredictAreaTool(TraceTool):
 
     def use(self, xy: Floats) -> None:
         self.drawn.emit(repaired(shapely.Polygon(xy)))
+
+    def snap(self, at: Pointer, *, sparing: Ints | None = None) -> None:
+        """The area has nothing to do with the labels."""
 
     def delete(self) -> None:
         """Backspace takes back corners here, and never deletes a label."""
