@@ -16,10 +16,10 @@ from patchwright.labels.label_class import LabelClass
 from patchwright.labels.layered import Layered
 from patchwright.labels.placed import place_labels
 from patchwright.prediction.blending import Bounds
+from patchwright.prediction.classes import as_now, own_values
 from patchwright.prediction.evidence import Evidence
 from patchwright.prediction.record import Record
 from patchwright.progress import Streamed
-from patchwright.review.classes import counterparts, own_values
 from patchwright_services.tiles import Box
 
 #: Names and colours, which colour-blind readers can tell apart.
@@ -118,7 +118,7 @@ class Sample:
             return np.asarray(cv2.LUT(sure, levels), np.uint8), [_CLEAR, *shades]
         objects = self.evidence.objects(threshold)
         if layer == "classes":
-            colours = {one.value: one.colour for one in shown_classes(self.classes, self.content)}
+            colours = {one.value: one.colour for one in as_now(self.classes, self.content.classes)}
             return objects, [(colours[value], 1) if value in colours else _CLEAR for value in range(256)]
         if (labels := self.labels) is None:
             return None
@@ -126,12 +126,6 @@ class Sample:
         right = labelled & (cv2.LUT(objects, own_values(self.classes, self.content.classes).astype(np.uint8)) == labels)
         indices = np.where(found, np.uint8(2) - right, np.uint8(3) * (labelled & self.evidence.valid))
         return indices, [_CLEAR, *((colour, 1.5) for _, colour in ERRORS)]
-
-
-def shown_classes(classes: tuple[LabelClass, ...], content: Content) -> list[LabelClass]:
-    """The model's classes under the project's present names and colours."""
-    own = counterparts(classes, content.classes)
-    return [replace(own.get(one.value, one), value=one.value) for one in classes]
 
 
 def sample(source: Source, scene: Scene, content: Content, view: Box, width_px: float) -> Sample | None:

@@ -71,12 +71,13 @@ def object_table(scores: Scores) -> list[list[str]]:
 
 def describe_prediction(result: Predicted, *, short: bool = False) -> list[str]:
     """With `short`, files go by their names alone."""
-    size = f"{counted(result.scenes, 'scene')} ({result.pixels / 1e6:,.1f} Mpx)"
+    size = f"{counted(result.scenes, 'scene')} ({result.pixels / 1e6:,.{1 + (result.pixels < 1e6)}f} Mpx)"
     lines = [f"Predicted {size} in {duration(result.seconds)} on {result.device}."] if result.device else []
     for title, paths in (("Classes", result.rasters), ("Probabilities", result.probabilities)):
         if paths:
             place = Path(os.path.commonpath(paths))
-            lines.append(f"{title}: {place.name if short else place}")
+            many = f"{len(paths):,} files in " * (len(paths) > 1)
+            lines.append(f"{title}: {many}{place.name if short else place}")
     if path := result.polygons:
         lines.append(f"{counted(result.objects or 0, 'polygon')}: {path.name if short else path}")
     return lines or ["This model has predicted that already."]

@@ -28,7 +28,7 @@ class ReviewDesk:
         self.kind: int | None = None
         #: The current entry, as a row of the queue.
         self.row: int | None = None
-        self._mended: list[Any] = []
+        self._mendings: dict[int | None, list[Any]] = {}
         self._name: str | None = None
 
     @property
@@ -40,9 +40,18 @@ class ReviewDesk:
         return np.flatnonzero(listed)
 
     def adopt(self, queue: Queue | None, waits: Bools) -> None:
-        if queue is not self.queue or (self.row is not None and not waits[self.row]):
-            self.go_to(None)
+        """The current entry stays so, with its mending, if a new queue has it too."""
+        if queue is not self.queue:
+            same: Ints = np.empty(0, np.int64)
+            if queue and self.queue and self.row is not None:
+                same = np.flatnonzero(
+                    shapely.equals_identical(queue.entries.shapes, self.queue.entries.shapes[self.row])
+                )
+            mended, self.row = self._mended, int(same[0]) if len(same) else None
+            self._mendings = {self.row: mended} if len(same) else {}
         self.queue, self.waits = queue, waits
+        if self.row is not None and not waits[self.row]:
+            self.go_to(None)
 
     def follow(self, edit: Edit | None) -> bool:
         """Take an edit into account, if that is quick. An entry that it opens again becomes the current one."""
@@ -62,7 +71,7 @@ class ReviewDesk:
         return True
 
     def go_to(self, row: int | None) -> None:
-        self.row, self._mended, self._name = row, [], None
+        self.row, self._name = row, None
 
     def step(self, by: int, start: int | None = None) -> None:
         """To the next listed entry or the previous, round the ends."""
@@ -76,6 +85,11 @@ class ReviewDesk:
         return self.queue, self.row
 
     # The current entry
+
+    @property
+    def _mended(self) -> list[Any]:
+        """Its outline after each step of mending."""
+        return self._mendings.setdefault(self.row, [])
 
     @property
     def outline(self) -> Any:

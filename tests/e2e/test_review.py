@@ -127,6 +127,9 @@ def test_entries_are_decided_with_one_key_and_undone(queued, faults):
     ui.press(Key.Key_D)
     second = current(ui)
     ui.press(Key.Key_A)
+    ui.set("prediction_opacity", 20)  # Its Enter decides nothing.
+    assert current(ui) == first
+    ui.space.predict.controls.start.setFocus()
     ui.press(Key.Key_Return)
     assert current(ui) == second
     ui.press(Key.Key_Delete)
@@ -159,6 +162,11 @@ def test_an_outline_is_mended_and_given_another_class_first(queued):
     corner = min(current(ui).exterior.coords)
     ui.drag_map(corner, (x - 15, corner[1]), (x - 20, corner[1]))
     mended = current(ui)
+    ui.click(ui.space.queue.refresh)
+    ended(ui)
+    ui.press(Key.Key_D)
+    ui.press(Key.Key_A)
+    assert current(ui) == mended
     assert mended.bounds[::2] == pytest.approx((x - 20, x + 4), abs=0.5) and not saved(ui).from_model.any()
     ui.press(Key.Key_1)
     ui.press(Key.Key_Return)

@@ -11,7 +11,7 @@ from shapely import affinity
 
 import patchwright as pw
 from makers import GRID, write_scene
-from patchwright.prediction.objects import Objects, whole_objects
+from patchwright.outlining import Objects, whole_objects
 from predictors import burnt_back, painted, read_band, stand_in
 
 

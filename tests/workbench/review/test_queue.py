@@ -1,3 +1,6 @@
+import shutil
+
+import geopandas as gpd
 import numpy as np
 import pytest
 import shapely
@@ -139,6 +142,31 @@ def test_accepting_many_leaves_held_out_ground_alone_for_good(site, tmp_path):
     assert not site.labels.from_model[layout.pieces.label[layout.ground_split[layout.pieces.ground] != 0]].any()
     site.undo()
     assert state(site.content) == before
+
+
+def test_an_object_that_the_predicted_area_cuts_is_not_proposed(site, tmp_path):
+    for right, count in ((650, 1), (615, 0)):
+        area = to_world([box(560, 200, right, 300)])[0]
+        pw.predict_scenes(site, tmp_path / "model.safetensors", pw.PredictSpec(flips=True), area=area)
+        assert len(queue_of(site)) == count
+
+
+def test_a_class_that_was_removed_does_not_come_back(trained):
+    trained.apply(edits.delete_labels(trained.content, [label_at(trained, ROOFS[5])]))
+    pw.predict_scenes(trained)
+    queue = queue_of(trained)
+    trained.apply(edits.delete_class(trained.content, "roof"))
+    assert len(queue) == 1 and not queue.is_open(trained.content).any() and not len(queue_of(trained))
+
+
+def test_saving_takes_one_models_scenes_under_the_present_names(site, tmp_path):
+    site.add_scenes(write_scene(tmp_path / "new.tif", painted(64, ROOFS), transform=GRID @ Affine.translation(900, 0)))
+    pw.predict_scenes(
+        site, shutil.copy(tmp_path / "model.safetensors", tmp_path / "later.safetensors"), scenes=site.scenes[1:]
+    )
+    site.apply(edits.rename_class(site.content, "roof", "house"))
+    result = pw.save_predictions(site, polygons=tmp_path / "all.gpkg")
+    assert gpd.read_file(result.polygons)["class"].tolist() == ["house"] and "Left out scene" in result.warnings[0]
 
 
 def test_overlapping_scenes_raise_an_object_once(site, tmp_path):

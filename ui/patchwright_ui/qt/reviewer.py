@@ -32,6 +32,10 @@ class Reviewer(QObject):
         super().__init__(session)
         self._session, self._lane = session, session.new_lane()
         self.desk = ReviewDesk(session.desk)
+        #: Whether the Review tool is showing the current entry.
+        self.is_active = False
+        #: Whether scenes were predicted, or labels removed, since the queue was made.
+        self.is_stale = False
         self._stored: Stored | None = None
         self._preview: Preview | None = None
         session.predicting.reported.connect(self._follow_job)
@@ -47,6 +51,7 @@ class Reviewer(QObject):
 
     def _follow_job(self, event: Event) -> None:
         if isinstance(event, Streamed):
+            self.is_stale = True
             if not self._preview or self._preview.scene != event.scene:
                 self._preview = Preview(event)
                 self._load_record()  # The scene before is stored by now.
@@ -93,6 +98,7 @@ class Reviewer(QObject):
             if content is not self._session.project.content:
                 self._sift(result[0])
                 return
+            self.is_stale = self.is_stale and result[0] is self.desk.queue
             self.desk.adopt(*result)
             self.announce()
 
@@ -106,6 +112,8 @@ class Reviewer(QObject):
                 self.desk.go_to(
                     before if self.desk.queue[np.array([before])].is_open(self._session.desk.content)[0] else None
                 )
+        if edit and self.desk.row == before and (edit.labels.removed.from_model.any() or len(edit.reviewed.removed)):
+            self.is_stale = self.is_stale or not len(edit.labels.added)
         self.announce()
 
     def announce(self) -> None:
@@ -129,7 +137,8 @@ class Reviewer(QObject):
 
     def step(self, by: int) -> None:
         if not len(self.desk.rows):
-            raise PatchwrightError("The review queue", "is empty", "Predict a scene in the Review tab.")
+            remedy = "Choose another kind." if self.desk.waits.any() else "Predict a scene in the Review tab."
+            raise PatchwrightError("Review", "no entry is listed", remedy)
         self.desk.step(by)
         self.visited.emit()
         self.show_entry()
@@ -139,6 +148,11 @@ class Reviewer(QObject):
         self.desk.decide(accept=accept)
         self._session.noted.emit(f"{verb}: done")
         if self.desk.row is None:
-            self._session.told.emit("That was the last entry. Retrain, so that the model learns from your decisions.")
+            more = (
+                " of this kind."
+                if self.desk.waits.any()
+                else ". Retrain, so that the model learns from your decisions."
+            )
+            self._session.told.emit(f"That was the last entry{more}")
         self.queue_changed.emit()
         self.show_entry()

@@ -1,6 +1,7 @@
 """An open project: the panels around the map, wired together."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QScrollArea, QSplitter, QTabWidget, QWidget
 
 from patchwright.labels.content import Edit
@@ -31,6 +32,7 @@ from patchwright_ui.qt.panels.train import TrainPanel
 from patchwright_ui.qt.safekeeping import Safekeeping
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.status import Status
+from patchwright_ui.qt.tools.tool import ENTER
 from patchwright_ui.qt.widgets.basics import column
 
 _LABEL, _SAMPLE, _AUGMENT, _TRAIN, _REVIEW = range(5)
@@ -175,6 +177,15 @@ class Workspace(QWidget):
     def _review(self) -> None:
         self.steps.setCurrentIndex(_REVIEW)
         self.drawer.setCurrentWidget(self.queue)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Reviewing goes on after a click in a panel."""
+        reviewing = self.map.view.reviewer.is_active and self.steps.currentIndex() == _REVIEW
+        if reviewing and event.key() in (*ENTER, Qt.Key.Key_Delete):
+            self.map.view.setFocus()
+            self.map.view.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
 
     def _retrain(self) -> None:
         self.steps.setCurrentIndex(_TRAIN)

@@ -105,7 +105,7 @@ class Predictor:
             classes=self._classes,
             flips=self._spec.flips,
             scale=sweep.grid.scale,
-            whole=sweep.area is None,
+            border=None if sweep.area is None else sweep.border.wkt,
         )
         record, total, done = Record(cropped(sweep, path), header), sum(map(len, sweep.tiling.rows)), 0
         pieces: deque[Streamed] = deque()

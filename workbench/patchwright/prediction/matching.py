@@ -10,7 +10,7 @@ import shapely
 from patchwright.arrays import Bools, Ints, Mask, Shapes
 from patchwright.geometry import polygon_parts
 from patchwright.labels.placed import PlacedLabels
-from patchwright.prediction.objects import numbered, outlined
+from patchwright.outlining import numbered, outlined
 from patchwright.sampling.ground import members
 
 _MATCHING_IOU = 0.5

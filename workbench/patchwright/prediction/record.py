@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +22,7 @@ from patchwright.prediction.sweep import Sweep
 
 
 class Header(BaseModel, frozen=True):
-    #: A run's name, or a model file's path; and what tells that file from a later one.
+    #: The model file's path, and what tells that file from a later one.
     model: str
     stamp: str
     #: As the model knows them.
@@ -30,8 +30,12 @@ class Header(BaseModel, frozen=True):
     flips: bool
     #: The image's pixels to one of the model's.
     scale: float
-    #: Whether all of the scene was predicted.
-    whole: bool
+    #: Where only an area was predicted: as WKT in the record's pixels, its border within the scene.
+    border: str | None
+
+    @property
+    def whole(self) -> bool:
+        return self.border is None
 
 
 def cropped(sweep: Sweep, path: Path) -> Scene:
@@ -60,9 +64,6 @@ class Record:
             return cls(
                 Scene(path, file.crs.to_wkt(), file.transform, file.width, file.height, (1, 2, 3), "uint8"), header
             )
-
-    def moved(self, path: Path) -> Self:
-        return replace(self, grid=replace(self.grid, path=path))
 
     @contextmanager
     def reader(self) -> Iterator["EvidenceReader"]:

@@ -15,8 +15,8 @@ from patchwright.errors import Cancelled, PatchwrightError, writing
 from patchwright.files import absolute, replacing
 from patchwright.geometry import apply, reproject
 from patchwright.labels.shaping import valid
+from patchwright.outlining import Objects, whole_objects
 from patchwright.prediction.geotiffs import is_prediction, new_geotiff, strips
-from patchwright.prediction.objects import Objects, whole_objects
 from patchwright.prediction.outlines import plain_tolerance_px, refined
 from patchwright.prediction.polygon_file import PolygonWriter, polygon_file
 from patchwright.prediction.record import Record, probabilities_path

@@ -8,7 +8,7 @@ from skimage.segmentation import watershed
 
 from patchwright.arrays import Bools, Image, Mask
 from patchwright.geometry import burn
-from patchwright.prediction.objects import Objects, outlined
+from patchwright.outlining import Objects, outlined
 from patchwright.prediction.record import EvidenceReader
 
 #: Of its box. Anything larger is land cover, and is left whole.

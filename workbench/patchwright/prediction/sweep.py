@@ -46,6 +46,12 @@ class Sweep:
         left, top, right, bottom = whole_pixels(np.array([shape.bounds]))[0].tolist()
         return left, top, right, bottom
 
+    @property
+    def border(self) -> Any:
+        """Where the area cuts through the scene, in pixels from the corner of the bounds."""
+        line = self.area.boundary.intersection(self.scene.outline.buffer(-0.5))
+        return shapely.transform(line, lambda xy: xy - self.bounds[:2])
+
     @cached_property
     def tiling(self) -> Tiling:
         card, spec, size = self.card, self.spec, np.array([self.grid.width, self.grid.height])

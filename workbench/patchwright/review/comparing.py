@@ -13,9 +13,9 @@ from patchwright.arrays import Image, Ints, Mask
 from patchwright.geometry import burn
 from patchwright.labels.content import Content
 from patchwright.labels.placed import PlacedLabels, place_labels
+from patchwright.outlining import Objects, whole_objects
 from patchwright.prediction.evidence import Evidence
 from patchwright.prediction.geotiffs import strips
-from patchwright.prediction.objects import Objects, whole_objects
 from patchwright.prediction.record import Record
 from patchwright.prediction.separating import separated
 
@@ -74,7 +74,9 @@ class Comparison:
                     yield objects[inner], evidence.confidence
 
             for objects in filter(len, whole_objects(read())):
-                yield separated(objects, reader, record.header.scale)
+                parts = separated(objects, reader, record.header.scale)
+                # Half a roof is no proposal.
+                yield parts[~shapely.dwithin(parts.shapes, shapely.from_wkt(record.header.border), 1.5)]
         rows, seen = self.labels.rows, self.labels.on_scene
         tally.area[rows[seen]] += shapely.area(self.labels.world[seen]) / abs(record.grid.transform.determinant)
 

@@ -13,14 +13,14 @@ from patchwright.imagery.scene import Scene
 from patchwright.labels.content import Content
 from patchwright.labels.placed import PlacedLabels
 from patchwright.labels.shaping import mean_width
+from patchwright.outlining import Objects
+from patchwright.prediction.classes import own_values
 from patchwright.prediction.geotiffs import bounded_cache, strips
-from patchwright.prediction.objects import Objects
 from patchwright.prediction.outlines import plain_tolerance_px, refined
 from patchwright.prediction.record import Record
-from patchwright.prediction.stored import PREDICTIONS, stored_records
+from patchwright.prediction.stored import PREDICTIONS, of_latest_model, stored_records
 from patchwright.progress import Cancel, OnEvent, Progress, Queued, ignore, never
 from patchwright.project import Project
-from patchwright.review.classes import own_values
 from patchwright.review.comparing import Comparison, Tally
 from patchwright.review.queue import NOT_FOUND, OTHER_CLASS, UNLABELLED, Proposals, Queue
 from patchwright.sampling.plan import PatchPlan
@@ -51,9 +51,8 @@ def find_proposals(
     """Hold the labels against the predictions of the model that has predicted last. The queue is stored too."""
     project, content = plan.project, plan.project.content
     threshold = project.prediction.overridden({"threshold": threshold}).threshold
-    records = stored_records(project)
-    latest = max(records.values(), key=lambda record: record.grid.path.stat().st_mtime_ns).header
-    records = {scene: record for scene, record in records.items() if record.header.stamp == latest.stamp}
+    records = of_latest_model(stored_records(project))
+    latest = next(iter(records.values())).header
     total, done = sum(len(strips(record.grid)) for record in records.values()), 0
 
     def advanced(count: int = 1) -> None:
@@ -83,7 +82,8 @@ def find_proposals(
     for row in np.flatnonzero(sources >= 0).tolist():
         advanced(0)
         entries.shapes[row] = _in_world(entries.shapes[row], [*records.values()][sources[row]], content.crs)
-    queue = Queue(_without_repeats(entries, sources), content.crs, latest.classes, threshold, best.left_out)
+    is_own = (project.folder / "runs" / Path(latest.model).parent.name).is_dir()
+    queue = Queue(_without_repeats(entries, sources), content.crs, latest.classes, threshold, best.left_out, is_own)
     queue = queue[queue.is_open(content)]
     queue.save(queue_path(project))
     on_event(Queued(len(queue)))

@@ -20,7 +20,7 @@ from patchwright.labels.content import SETTLED, Content
 from patchwright.labels.label_class import LabelClass
 from patchwright.labels.layered import Layered
 from patchwright.labels.table import LabelTable
-from patchwright.review.classes import counterparts, own_values
+from patchwright.prediction.classes import as_now, own_values
 from patchwright.wording import gist
 
 #: A probable object with no label, a label that the model cannot find, and one that it takes for another class.
@@ -28,7 +28,7 @@ KINDS = ("unlabelled", "not_found", "other_class")
 UNLABELLED, NOT_FOUND, OTHER_CLASS = range(len(KINDS))
 #: From this confidence on, an unlabelled object in a training patch comes before all other entries.
 PROBABLE = 0.5
-_ABOUT = TypeAdapter(tuple[str, tuple[LabelClass, ...], float, int, int])
+_ABOUT = TypeAdapter(tuple[str, tuple[LabelClass, ...], float, int, bool, int])
 _SAME_IOU = 0.8
 
 
@@ -63,6 +63,8 @@ class Queue:
     threshold: float
     #: How many entries of lower rank there was no room for.
     left_out: int = 0
+    #: Whether the model is one of the project's. A class that only such a model has was removed on purpose.
+    is_own: bool = False
     #: When it was made, in nanoseconds since 1970.
     made: int = field(default_factory=time.time_ns)
 
@@ -82,7 +84,7 @@ class Queue:
 
     def class_names(self, content: Content) -> list[str]:
         """For each entry, what the project calls the class that the model sees there."""
-        own = {one.value: one for one in self.classes} | counterparts(self.classes, content.classes)
+        own = {one.value: one for one in as_now(self.classes, content.classes)}
         return [own[value].name if value else "background" for value in self.entries.value.tolist()]
 
     def class_name(self, content: Content, row: int) -> str:
@@ -96,23 +98,24 @@ class Queue:
         taken = sum(
             np.bincount(*_overlaps(shapes, layer)[:2], len(shapes)) for layer in (content.labels, content.reviewed)
         )
+        own = own_values(self.classes, content.classes)
         waits[new] = taken < shapely.area(shapes) / 2
 
         doubted = entries[~new]
         labels = content.labels.with_ids(np.unique(doubted.label))
         rows, there = labels.locate(doubted.label)
-        own = own_values(self.classes, content.classes)
         labels, doubted = labels[rows[there]], doubted[there]
         unchanged = _is_alike(labels.shapes, doubted.shapes) & (labels.values != own[doubted.value])
         row, _, other = _overlaps(labels.shapes, content.reviewed)
         unchanged[row[(other.values == SETTLED) & _is_alike(labels.shapes[row], other.shapes)]] = False
         waits[np.flatnonzero(~new)[there]] = unchanged
+        waits[self.is_own & (entries.value > 0) & (own[entries.value] == 0)] = False
         return waits
 
     def save(self, path: Path) -> None:
         columns = {one.name: getattr(self.entries, one.name) for one in fields(Proposals)}
         shapes = shapely.GeometryCollection(list(columns.pop("shapes"))).wkb
-        about = _ABOUT.dump_json((self.crs, self.classes, self.threshold, self.left_out, self.made))
+        about = _ABOUT.dump_json((self.crs, self.classes, self.threshold, self.left_out, self.is_own, self.made))
         with replacing(path) as partial:
             np.savez(partial, about=np.frombuffer(about, np.uint8), shapes=np.frombuffer(shapes, np.uint8), **columns)
 

@@ -31,7 +31,8 @@ class PredictionLayer(OverlayLayer):
         )
         source = self._reviewer.source if "prediction" in shown else None
         queue, rows = desk.queue if "queue" in shown else None, desk.rows
-        rows, current = rows[rows != desk.row], None if desk.row is None else desk.outline
+        current = desk.outline if self._reviewer.is_active and desk.row is not None else None
+        rows = rows[rows != desk.row] if current else rows
         if scene is None or not (source or queue):
             self.clear()
             return

@@ -11,9 +11,11 @@ from patchwright.learning.runs import Run
 from patchwright.prediction.spec import PredictSpec
 from patchwright.progress import Event, Notice, Predicted, Queued
 from patchwright.wording import counted
+from patchwright_services.prediction_pictures import Stored
 from patchwright_services.reports import describe_prediction, describe_run
 from patchwright_services.requests import FolderRequest, PredictRequest, QueueRequest, Request
 from patchwright_ui.qt.dialogs.files import ask_files, ask_folder, reveal, unused
+from patchwright_ui.qt.dialogs.messages import confirm
 from patchwright_ui.qt.map_area import MapArea
 from patchwright_ui.qt.panels.job import JobControls
 from patchwright_ui.qt.panels.prediction_files import PredictionFiles
@@ -67,7 +69,7 @@ class PredictPanel(QWidget):
         choices = (
             row(label(title, wrap=False), STRETCH, box) for title, box in (("Model", self.model), ("Where", self.place))
         )
-        parts = self.controls, self.notices, self._reveal, options, self.looks, self.files
+        parts = options, self.controls, self.notices, self._reveal, self.looks, self.files
         self.setLayout(column(*choices, *parts, STRETCH, margin=12, spacing=8))
         area.tool(PredictAreaTool).drawn.connect(self._drawn)
         session.predicting.started.connect(self._clear)
@@ -111,10 +113,26 @@ class PredictPanel(QWidget):
     def queue_request(self) -> QueueRequest:
         return QueueRequest(self._session.project.folder, self._session.settings, self._session.prediction.threshold)
 
-    def _predict(self, scenes: tuple[Scene, ...], area: Any = None) -> Request:
-        return PredictRequest(
-            self.queue_request(), Path(self.model.currentData()), self._session.prediction, scenes, area
+    def _predict(self, scenes: tuple[Scene, ...], area: Any = None) -> Request | None:
+        model, spec, source = Path(self.model.currentData()), self._session.prediction, self._map.view.reviewer.source
+        request = PredictRequest(self.queue_request(), model, spec, scenes, area)
+        header = source.record.header if isinstance(source, Stored) else None
+        if (
+            area is None
+            or header is None
+            or not header.whole
+            or (header.model, header.flips) == (str(model), spec.flips)
+        ):
+            return request
+        text = "Each scene keeps one prediction, and the review queue is made from those of one model."
+        confirm(
+            self,
+            "Replace the whole scene's prediction with a part?",
+            text,
+            "Replace",
+            lambda: self.controls.begin(request),
         )
+        return None
 
     def _request(self) -> Request | None:
         place, scene = self.place.currentText(), self._session.scene

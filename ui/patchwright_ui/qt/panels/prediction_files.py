@@ -40,7 +40,12 @@ class PredictionFiles(QWidget):
         self.setLayout(
             column(row(heading("Save"), STRETCH, self.scenes), row(self.raster, self.polygons), self.options)
         )
-        for signal in (session.prediction_changed, reviewer.source_changed, session.predicting.started):
+        for signal in (
+            session.prediction_changed,
+            reviewer.source_changed,
+            session.predicting.started,
+            session.predicting.finished,
+        ):
             signal.connect(self._show)
         self._show()
 

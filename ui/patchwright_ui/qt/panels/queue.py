@@ -120,6 +120,8 @@ class QueuePanel(QWidget):
             return "Predict a scene in the Review tab. Where the model disagrees with the labels is then listed here."
         if queue.threshold != self._session.prediction.threshold:
             return f"Made at a threshold of {queue.threshold:g}. Refresh makes it anew."
+        if self._reviewer.is_stale and not self._session.predicting.isRunning():
+            return "Predictions or labels have changed since this queue was made. Refresh makes it anew."
         more = f" Refresh then lists {queue.left_out:,} more." if queue.left_out else ""
         done = f"{np.count_nonzero(~self._desk.waits):,} of {len(queue):,} dealt with."
         return f"{done} D goes to the next entry.{more}" if len(queue) else "The model agrees with the labels."
@@ -147,6 +149,7 @@ class QueuePanel(QWidget):
             session.change(act)
 
         def ask(rows: tuple[Ints, Ints]) -> None:
-            AcceptManyDialog(self, *(free.entries.confidence[some] for some in rows), then=accept).open()
+            own, held = (free.entries.confidence[some] for some in rows)
+            AcceptManyDialog(self, own, held, locked=sorted(barred), then=accept).open()
 
         session.change(lambda project: decisions.above(plan, project.content, free, 0), ask)

@@ -33,17 +33,26 @@ class ReviewTool(Tool):
         self._grip: Grip | None = None
         self._stroke: list[Floats] | None = None
         self._picked: Floats | None = None
+        self._row: int | None = None
         self._reviewer.entry_changed.connect(self._entry_changed)
 
     def _entry_changed(self) -> None:
-        if getattr(self.view, "tool", None) is self and self.session.scene:
-            self.abandon()
+        if self._reviewer.is_active and self.session.scene:
+            if self._review.row != self._row:  # A drag outlasts a refresh of the list.
+                self.abandon()
+            self._row = self._review.row
             self.refresh()
 
     def activate(self) -> None:
         self.desk.draw_as(None)
         self.desk.select()
-        self.refresh()
+        self._reviewer.is_active = True
+        self._reviewer.entry_changed.emit()
+
+    def deactivate(self) -> None:
+        super().deactivate()
+        self._reviewer.is_active = False
+        self._reviewer.entry_changed.emit()
 
     def _handles(self) -> Handles:
         rows = LabelTable() if self._review.row is None else LabelTable.of(self._review.outline, 0)
@@ -104,7 +113,10 @@ class ReviewTool(Tool):
                 pass
             self.abandon()
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and corner is not None:
+            self._picked = corner  # If that is refused, the next press must not reject the entry either.
             self._review.mend(self._handles().without(corner)[0])
+            corners = shapely.get_coordinates(self._review.outline)
+            self._picked = corners[np.hypot(*(corners - corner).T).argmin()]
         elif key in (*ENTER, Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.decide(accept=key in ENTER)
         self.refresh()
@@ -137,7 +149,9 @@ class ReviewTool(Tool):
         if self._grip or self._stroke:
             return
         self.hint, handles = _IDLE, self._handles()
-        if self._review.row is not None:
+        if self._picked is not None:
+            self.hint = "Delete removes the blue corner. Esc lets go of it."
+        elif self._review.row is not None:
             accept, reject = self._review.verbs
             self.hint = (
                 f"Enter: {accept}. Delete: {reject}. D skips, A goes back, 1 to 9 set the class. "

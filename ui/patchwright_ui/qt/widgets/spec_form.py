@@ -35,6 +35,7 @@ class _SpinBox(QDoubleSpinBox):
         super().keyPressEvent(event)
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.clearFocus()
+            event.accept()
 
 
 class Control(QWidget):

@@ -1,6 +1,7 @@
 """Which of a project's classes a model's are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,12 @@ def counterparts(known: Sequence[LabelClass], own: Sequence[LabelClass]) -> dict
         for one in known
     }
     return {value: one for value, one in found.items() if one}
+
+
+def as_now(known: Sequence[LabelClass], own: Sequence[LabelClass]) -> tuple[LabelClass, ...]:
+    """The model's classes under the project's present names and colours."""
+    found = counterparts(known, own)
+    return tuple(replace(found.get(one.value, one), value=one.value) for one in known)
 
 
 def own_values(known: Sequence[LabelClass], own: Sequence[LabelClass]) -> Ints:
