@@ -9,7 +9,7 @@ import numpy as np
 from affine import Affine
 from rasterio.windows import Window
 
-from patchwright.arrays import Mask, is_object
+from patchwright.arrays import IGNORE, Mask, is_object
 from patchwright.imagery.scene import Scene
 from patchwright.labels.content import Content
 from patchwright.labels.label_class import LabelClass
@@ -125,7 +125,7 @@ class Sample:
         found, labelled = objects > 0, is_object(labels)
         right = labelled & (cv2.LUT(objects, own_values(self.classes, self.content.classes).astype(np.uint8)) == labels)
         indices = np.where(found, np.uint8(2) - right, np.uint8(3) * (labelled & self.evidence.valid))
-        return indices, [_CLEAR, *((colour, 1.5) for _, colour in ERRORS)]
+        return indices * (labels != IGNORE), [_CLEAR, *((colour, 1.5) for _, colour in ERRORS)]
 
 
 def sample(source: Source, scene: Scene, content: Content, view: Box, width_px: float) -> Sample | None:

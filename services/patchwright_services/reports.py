@@ -101,6 +101,7 @@ def describe_splits(by_split: dict[str, int]) -> str:
 
 def describe_export(result: Exported, *, where: str = "") -> str:
     patches = f"{counted(result.patches, 'patch', 'patches')} ({describe_splits(result.by_split)})"
+    patches += f" and {counted(result.copies, 'CP2M copy', 'CP2M copies')}" * bool(result.copies)
     return f"Exported {patches} to {where or result.folder} in {duration(result.seconds)}."
 
 

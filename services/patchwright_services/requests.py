@@ -1,15 +1,16 @@
 """The jobs that a child process can do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import patchwright as pw
+from patchwright.export.spec import ExportSpec
 from patchwright.imagery.scene import Scene
 from patchwright.learning.runs import Run
 from patchwright.learning.spec import MACHINE_FIELDS, Device, TrainSpec
 from patchwright.prediction.spec import PredictSpec
-from patchwright.progress import Cancel, Event, OnEvent, Progress, Result
+from patchwright.progress import Cancel, Event, OnEvent, Progress, Result, Saved
 from patchwright.settings import Settings
 
 
@@ -55,9 +56,31 @@ class ExportRequest:
     project: Path
     settings: Settings
     folder: Path
+    spec: ExportSpec = field(default_factory=ExportSpec)
 
     def run(self, on_event: OnEvent, cancel: Cancel) -> None:
-        pw.export_patches(_plan(self.project, self.settings, on_event), self.folder, on_event=on_event, cancel=cancel)
+        plan = _plan(self.project, self.settings, on_event)
+        pw.export_patches(plan, self.folder, self.spec, self.settings.augment, on_event=on_event, cancel=cancel)
+
+
+@dataclass(frozen=True)
+class FileRequest:
+    """Write the labels, the plan or a model to one file."""
+
+    project: Path
+    settings: Settings
+    what: Literal["labels", "plan"] | Path
+    path: Path
+
+    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
+        on_event(Progress(f"Writing {self.path.name}"))
+        if isinstance(self.what, Path):
+            pw.export_onnx(self.what, self.path)
+        elif self.what == "plan":
+            pw.export_plan(_plan(self.project, self.settings, on_event), self.path)
+        else:
+            pw.export_labels(pw.Project(self.project), self.path)
+        on_event(Saved(self.path))
 
 
 @dataclass(frozen=True)
@@ -126,6 +149,7 @@ Request = (
     | ResumeRequest
     | DoctorRequest
     | ExportRequest
+    | FileRequest
     | PredictRequest
     | QueueRequest
     | FolderRequest

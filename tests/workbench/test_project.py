@@ -80,7 +80,7 @@ def text_file(folder):
         (text_file, "cannot be read as an image"),
         (cut_short, "damaged or cut short"),
         (lambda folder: folder / "bad.tif", "does not exist"),
-        (lambda folder: write_scene(folder / "bad.tif", noise(64), crs=None), "not georeferenced"),
+        (lambda folder: write_scene(folder / "bad.tif", noise(64), crs=None, transform=None), "not georeferenced"),
         (lambda folder: write_scene(folder / "bad.tif", noise(64), crs="EPSG:4326"), "outside its own CRS"),
         (lambda folder: write_scene(folder / "bad.tif", noise(64, bands=2)), "has 2 bands of uint8"),
         (lambda folder: write_scene(folder / "bad.tif", noise(64, dtype="uint16")), "3 bands of uint16"),

@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,23 +11,20 @@ import typer
 import patchwright as pw
 from patchwright.wording import counted, length
 from patchwright_services.demo import demo_project
-from patchwright_services.reports import describe_affected, describe_export, describe_splits
-from patchwright_ui import learn, predict, upkeep
-from patchwright_ui.console import interruptible, print_json, print_result, reporting, tell
+from patchwright_services.reports import describe_affected, describe_splits
+from patchwright_ui import exports, learn, predict, upkeep
+from patchwright_ui.console import print_json, reporting, tell
 from patchwright_ui.options import (
     PLAN_OPTIONS,
     Json,
     ProjectFolder,
     parse_bands,
+    parse_map,
     with_options,
 )
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 Paths = list[Path] | None
-
-
-class Format(StrEnum):
-    geotiff = "geotiff"
 
 
 def _open_window(project: Path | None) -> None:
@@ -72,6 +68,7 @@ def new(
     project: ProjectFolder,
     images: Annotated[list[Path], typer.Option(help="An image file or a folder of them. May repeat.")],
     labels: Annotated[Paths, typer.Option(help="A polygon file in any CRS, or a folder. May repeat.")] = None,
+    masks: Annotated[Paths, typer.Option(help="A mask of class values or colours, or a folder. May repeat.")] = None,
     class_field: Annotated[str | None, typer.Option(help="The field that holds each polygon's class.")] = None,
     complete: Annotated[
         list[str] | None, typer.Option(metavar="PATH|all", help="Polygons around fully labelled ground, or all.")
@@ -81,8 +78,23 @@ def new(
     encoding: Annotated[str | None, typer.Option(help="The encoding of a Shapefile that names none.")] = None,
     bands: Annotated[str | None, typer.Option(metavar="4,3,2", help="The bands to use, counted from 1.")] = None,
     nodata: Annotated[float | None, typer.Option(help="A value that is nodata where all bands have it.")] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="VALUE|#RRGGBB", help="A mask value that is no class. May repeat.")
+    ] = None,
+    class_map: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map", metavar="VALUE=CLASS", help="Rename or merge a value; with no class, leave it out. May repeat."
+        ),
+    ] = None,
+    crs: Annotated[str | None, typer.Option("--crs", help="The CRS of images that have only a world file.")] = None,
+    stack: Annotated[
+        bool, typer.Option("--stack", help="The images are the bands of one scene, in this order.")
+    ] = False,
 ) -> None:
     """Create a project from imagery and labels."""
+    if ignore and not masks:
+        raise pw.PatchwrightError("--ignore", "applies to masks", "Add --masks, or skip polygons with --map VALUE=.")
     with reporting() as on_event:
         made = pw.Project.create(
             project,
@@ -95,6 +107,11 @@ def new(
             encoding=encoding,
             bands=parse_bands(bands),
             nodata=nodata,
+            crs=crs,
+            stack=stack,
+            masks=masks or (),
+            ignore=ignore or (),
+            class_map=parse_map(class_map or []),
             on_event=on_event,
         )
     print(f"Created {made.folder} with {counted(len(made.scenes), 'scene')} and {counted(len(made.labels), 'label')}.")
@@ -110,7 +127,8 @@ def info(project: ProjectFolder, as_json: Json = False) -> None:
     print(f"{facts['folder']}{' (generated)' if facts['generated'] else ''}")
     print(counted(len(facts["scenes"]), "scene"))
     for scene in facts["scenes"]:
-        grid = f"{scene['width']:,} x {scene['height']:,} px of {length(scene['pixel_size_m'])}"
+        size = f" of {length(scene['pixel_size_m'])}" if scene["pixel_size_m"] else ""
+        grid = f"{scene['width']:,} x {scene['height']:,} px{size}"
         print(f"  {scene['path']}: {grid}, {counted(scene['bands'], 'band')} of {scene['dtype']}, {scene['crs']}")
     print(counted(facts["objects"], "object"))
     for one in facts["classes"]:
@@ -121,7 +139,10 @@ def info(project: ProjectFolder, as_json: Json = False) -> None:
 @with_options(PLAN_OPTIONS)
 def plan(
     project: ProjectFolder,
-    out: Annotated[Path | None, typer.Option(metavar="FILE.gpkg", help="Write the plan as map layers.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.gpkg", help="Write the plan: .gpkg, or the patches alone as .geojson or .shp."),
+    ] = None,
     remake_split: Annotated[bool, typer.Option("--remake-split", help="Discard the stored split first.")] = False,
     as_json: Json = False,
     **options: Any,
@@ -151,27 +172,9 @@ def plan(
     print(f"{counted(len(planned.project.labels), 'object')}: {shown}")
 
 
-@app.command()
-@with_options(PLAN_OPTIONS)
-def export(
-    project: ProjectFolder,
-    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
-    _format: Annotated[Format, typer.Option("--format", help="The format of images and masks.")] = Format.geotiff,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
-    """Write image and mask pairs by split, with a manifest."""
-    planned = _plan(pw.Project(project), options)
-    with reporting() as on_event, interruptible() as cancel:
-        result = pw.export_patches(planned, folder, on_event=on_event, cancel=cancel)
-    for notice in pw.plan_notices(planned):
-        tell(notice)
-    print_result(result, [describe_export(result)], as_json=as_json)
-
-
 for command in (learn.train, learn.runs, predict.predict, predict.review, learn.doctor):
     app.command()(command)
-for chore in (upkeep.check, upkeep.backup, upkeep.restore, upkeep.relink):
+for chore in (exports.export, exports.labels, exports.onnx, upkeep.check, upkeep.backup, upkeep.restore, upkeep.relink):
     app.command()(chore)
 
 

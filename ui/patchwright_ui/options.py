@@ -12,6 +12,7 @@ import typer
 
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
+from patchwright.export.spec import ExportSpec
 from patchwright.learning.spec import TrainSpec
 from patchwright.prediction.spec import PredictSpec
 from patchwright.sampling.spec import SamplingSpec
@@ -20,6 +21,9 @@ from patchwright.spec import Spec
 
 F = TypeVar("F", bound=Callable[..., None])
 ProjectFolder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
+Model = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model file, a run's folder, or a project's latest run.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 #: For each field its option, and for a switch the option that turns it off.
 _FLAGS: dict[str, list[str]] = {}
@@ -85,6 +89,13 @@ TRAIN_OPTIONS = _options(
     processes=(int, "--processes N"),
     at_once=(int, "--at-once N"),
 )
+EXPORT_OPTIONS = _options(
+    ExportSpec,
+    "Export options",
+    format=(str, "--format geotiff|png|coco|yolo|arcgis"),
+    copies=(int, "--copies N"),
+    trust=(bool, "--trust/--no-trust"),
+)
 MODEL_OPTIONS = _options(
     PredictSpec,
     "Prediction options",
@@ -139,3 +150,10 @@ def parse_bands(text: str | None) -> tuple[int, ...] | None:
         return None if text is None else tuple(int(number) for number in text.split(","))
     except ValueError:
         raise PatchwrightError("--bands", f"'{text}' is not a list of band numbers", "Write it as 4,3,2.") from None
+
+
+def parse_map(pairs: list[str]) -> dict[str, str | None]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise PatchwrightError("--map", f"'{pair}' has no '='", "Write it as VALUE=CLASS.")
+    return {value: name or None for value, _, name in (pair.rpartition("=") for pair in pairs)}

@@ -11,16 +11,14 @@ from patchwright.prediction.spec import PredictSpec
 from patchwright.wording import counted
 from patchwright_services.reports import describe_prediction
 from patchwright_ui.console import aligned, interruptible, print_json, print_result, reporting, tell
-from patchwright_ui.options import MODEL_OPTIONS, OUTPUT_OPTIONS, Json, ProjectFolder, parse_bands, with_options
+from patchwright_ui.options import MODEL_OPTIONS, OUTPUT_OPTIONS, Json, Model, ProjectFolder, parse_bands, with_options
 
 _LISTED = 10
 
 
 @with_options(MODEL_OPTIONS, OUTPUT_OPTIONS)
 def predict(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A model file, a run's folder, or a project's latest run.")
-    ],
+    model: Model,
     image: Annotated[Path, typer.Argument(metavar="IMAGE", help="An image file, or a folder of them.")],
     out: Annotated[Path, typer.Option(metavar="FILE.tif", help="The class raster; for several images, a folder.")],
     polygons: Annotated[
@@ -62,8 +60,8 @@ def review(
     **options: Any,
 ) -> None:
     """Predict the project's scenes, and rank the places where the model takes the labels to be wrong."""
+    from patchwright.export.polygon_file import require_free
     from patchwright.learning.runs import earlier_model  # These load GDAL, which --help does without.
-    from patchwright.prediction.polygon_file import require_free
     from patchwright.review import decisions
     from patchwright.review.listing import count_kinds, listed_entries, save_queue
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from patchwright.augment.spec import AugmentSpec as AugmentSpec
+    from patchwright.augment.standalone import cp2m as cp2m
     from patchwright.backups import back_up as back_up
     from patchwright.backups import list_backups as list_backups
     from patchwright.backups import restore_backup as restore_backup
@@ -13,9 +14,13 @@ if TYPE_CHECKING:
     from patchwright.demo.project import create_demo as create_demo
     from patchwright.errors import Cancelled as Cancelled
     from patchwright.errors import PatchwrightError as PatchwrightError
-    from patchwright.export.geotiff import export_patches as export_patches
+    from patchwright.export.label_layer import export_labels as export_labels
+    from patchwright.export.patches import export_patches as export_patches
     from patchwright.export.plan_layers import export_plan as export_plan
+    from patchwright.export.spec import ExportSpec as ExportSpec
+    from patchwright.learning.dataset import PatchDataset as PatchDataset
     from patchwright.learning.doctor import diagnose as diagnose
+    from patchwright.learning.onnx_file import export_onnx as export_onnx
     from patchwright.learning.predicting import predict as predict
     from patchwright.learning.predicting import predict_scenes as predict_scenes
     from patchwright.learning.runs import find_run as find_run
@@ -37,11 +42,14 @@ if TYPE_CHECKING:
     from patchwright.sampling.plan import PatchPlan as PatchPlan
     from patchwright.sampling.planner import plan_patches as plan_patches
     from patchwright.sampling.spec import SamplingSpec as SamplingSpec
+    from patchwright.sampling.standalone import sample_windows as sample_windows
     from patchwright.sampling.suggest import suggest_sizes as suggest_sizes
 
 _MODULES = {
     "AugmentSpec": "augment.spec",
     "Cancelled": "errors",
+    "ExportSpec": "export.spec",
+    "PatchDataset": "learning.dataset",
     "PatchPlan": "sampling.plan",
     "PatchReader": "patches",
     "PatchwrightError": "errors",
@@ -53,9 +61,12 @@ _MODULES = {
     "back_up": "backups",
     "check_labels": "checks",
     "compare_strategies": "sampling.comparison",
+    "cp2m": "augment.standalone",
     "create_demo": "demo.project",
     "diagnose": "learning.doctor",
-    "export_patches": "export.geotiff",
+    "export_labels": "export.label_layer",
+    "export_onnx": "learning.onnx_file",
+    "export_patches": "export.patches",
     "export_plan": "export.plan_layers",
     "find_proposals": "review.finding",
     "find_run": "learning.runs",
@@ -68,6 +79,7 @@ _MODULES = {
     "predict_scenes": "learning.predicting",
     "restore_backup": "backups",
     "resume_training": "learning.training",
+    "sample_windows": "sampling.standalone",
     "save_predictions": "prediction.stored",
     "stored_queue": "review.finding",
     "suggest_sizes": "sampling.suggest",

@@ -36,6 +36,10 @@ class NewerFormat(PatchwrightError):
     """A file is sound, but a later Patchwright has written it."""
 
 
+class NoValidPixel(PatchwrightError):
+    """Among the tiles of a mosaic, an empty one is no fault."""
+
+
 class NoPretrainedWeights(PatchwrightError):
     """The user may want to be asked whether to train without them."""
 

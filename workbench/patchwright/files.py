@@ -3,8 +3,9 @@
 import os
 import shutil
 import uuid
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 import appdirs
@@ -15,9 +16,10 @@ PathName = str | os.PathLike[str]
 #: A file, a folder, or several of either.
 PathNames = PathName | Iterable[PathName]
 
-IMAGE_SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img")
-LABEL_SUFFIXES = (".gpkg", ".geojson", ".shp", ".fgb", ".kml", ".zip", ".json")
+IMAGE_SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img", ".png", ".jpg", ".jpeg", ".webp", ".bmp")
+LABEL_SUFFIXES = (".gpkg", ".geojson", ".shp", ".fgb", ".kml", ".kmz", ".zip", ".json")
 PROJECT_FILE = "project.json"
+STACKS = "band-stacks"
 MANIFEST_FILE = "manifest.csv"
 DATASET_FILE = "dataset.json"
 
@@ -41,7 +43,7 @@ def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
     found: list[Path] = []
     for root, folders, names in os.walk(folder):
         if PROJECT_FILE in names:
-            folders[:] = [name for name in folders if name not in ("runs", "backups")]
+            folders[:] = [name for name in folders if name not in ("runs", "backups", "predictions", STACKS)]
             names = [name for name in names if name not in (PROJECT_FILE, "labels.gpkg")]
         if MANIFEST_FILE in names and DATASET_FILE in names:
             folders.clear()
@@ -51,10 +53,14 @@ def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return sorted(found)
 
 
+def each_path(paths: PathNames) -> list[Path]:
+    return list(map(absolute, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
 def find_files(paths: PathNames, suffixes: Collection[str], *, skip: Collection[Path] = ()) -> list[Path]:
     """Each file that is named, whatever its suffix, and the matching files in each folder but for `skip`."""
     found: list[Path] = []
-    for path in map(absolute, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for path in each_path(paths):
         if not path.exists():
             raise PatchwrightError(path, "does not exist", "Check the path.")
         files = [file for file in files_below(path, suffixes) if file not in skip] if path.is_dir() else [path]
@@ -64,6 +70,13 @@ def find_files(paths: PathNames, suffixes: Collection[str], *, skip: Collection[
             )
         found += files
     return list(dict.fromkeys(found))
+
+
+def short_names(files: Sequence[Path]) -> dict[Path, str]:
+    """Their paths from the folder that they all lie below."""
+    levels = zip(*(file.parent.parts for file in files), strict=False)
+    depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return {file: "/".join(file.parts[max(depth, 1) :]) for file in files}
 
 
 def _hidden_name(path: Path) -> str:

@@ -16,22 +16,36 @@ from rasterio.features import rasterize
 from patchwright.arrays import Bools, Floats, Ints, Shapes
 
 WGS84 = "EPSG:4326"
+_LOCAL = 'LOCAL_CS["{0}",LOCAL_DATUM["{0}",32767],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]'
+#: Stand-ins for plain images, and for those with coordinates, as from a world file, but no CRS.
+PIXEL_CRS, UNKNOWN_CRS = _LOCAL.format("Image pixels"), _LOCAL.format("Unknown coordinates")
 #: Rounding noise in pixel coordinates is far below this; real detail is far above it.
 TOLERANCE_PX = 1e-4
 
-# rasterize silences this about its own scratch raster, but in a way that fails when two threads call it.
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio.features")
+# Plain images are welcome. Silencing this only around each call would fail when two threads make one.
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 @lru_cache(maxsize=256)
 def crs_name(crs: str) -> str:
     parsed = CRS(crs)
-    authority = parsed.to_authority(min_confidence=90)
+    authority = parsed.to_authority(min_confidence=90) if is_known(crs) else None
     return ":".join(authority) if authority else parsed.name
+
+
+def is_pixels(crs: str) -> bool:
+    return '["Image pixels"' in crs
+
+
+def is_known(crs: str) -> bool:
+    """False for the two stand-ins, however GDAL has spelt them."""
+    return not is_pixels(crs) and '["Unknown coordinates"' not in crs
 
 
 @lru_cache(maxsize=256)
 def same_crs(first: str, second: str) -> bool:
+    if not (is_known(first) and is_known(second)):
+        return (is_known(first), is_pixels(first)) == (is_known(second), is_pixels(second))
     return first == second or CRS(first).equals(CRS(second), ignore_axis_order=True)
 
 

@@ -16,15 +16,13 @@ class Patch:
     image: Image
     #: (height, width): class values, `BACKGROUND`, `UNVERIFIED` or `IGNORE`.
     codes: Mask
+    #: Where there is imagery to show. Ground that a mask says to ignore has some.
+    valid: Bools
 
     @property
     def mask(self) -> Mask:
         """As other tools expect it: unverified ground is background."""
         return np.asarray(self.codes * (self.codes != UNVERIFIED))
-
-    @property
-    def valid(self) -> Bools:
-        return np.asarray(self.codes != IGNORE)
 
 
 class PatchReader(Reader):
@@ -45,25 +43,25 @@ class PatchReader(Reader):
         ground, *window = self._place(index)
         if self.may_hold_nodata(self.plan.scenes[ground.scene]):
             return self[index].codes
-        return self._burn(ground, *window)
+        return self._burn(ground, *window)[0]
 
     def window(self, ground: Ground, col: int, row: int, width: int, height: int) -> Patch:
         """Any window, showing that ground alone: no pixel of another split gets out."""
         image, valid = self.read(self.plan.scenes[ground.scene], col, row, width, height)
-        codes = self._burn(ground, col, row, width, height)
-        if codes.max() == IGNORE:
-            image[codes == IGNORE] = 0
+        codes, foreign = self._burn(ground, col, row, width, height)
+        if foreign is not None:
+            image[foreign], valid[foreign] = 0, False
         codes[~valid] = IGNORE
-        return Patch(image, codes)
+        return Patch(image, codes, valid)
 
     def _place(self, index: int) -> tuple[Ground, int, int, int, int]:
         patches, size = self.plan.patches, self.plan.spec.patch_size_px
         col, row = patches.origin[index].tolist()
         return self.plan.grounds[patches.ground[index]], col, row, size, size
 
-    def _burn(self, ground: Ground, col: int, row: int, width: int, height: int) -> Mask:
+    def _burn(self, ground: Ground, col: int, row: int, width: int, height: int) -> tuple[Mask, Bools | None]:
         codes = self.plan.layout.placed[ground.scene].mask(col, row, width, height)
         foreign = ground.foreign_pixels(col, row, width, height)
         if foreign is not None:
             codes[foreign] = IGNORE
-        return codes
+        return codes, foreign

@@ -105,6 +105,17 @@ class Exported:
     by_split: dict[str, int]
     seconds: float
     kind: Literal["exported"] = "exported"
+    #: Augmented samples, which are not among the patches.
+    copies: int = 0
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Saved:
+    """The end of writing one file."""
+
+    path: Path
+    kind: Literal["saved"] = "saved"
 
 
 @dataclass(frozen=True)
@@ -172,7 +183,7 @@ class Diagnosis:
 
 
 #: What an operation ends with.
-Result = Trained | Exported | Predicted | Queued | Diagnosis
+Result = Trained | Exported | Saved | Predicted | Queued | Diagnosis
 Event = Progress | Notice | Started | Step | Epoch | Glimpsed | Streamed | Failed | Result
 OnEvent = Callable[[Event], None]
 #: Asked often; the operation ends soon after it returns True.

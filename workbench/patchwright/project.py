@@ -1,8 +1,7 @@
 """A project: scenes, labels and settings in one folder."""
 
 import copy
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,25 +13,30 @@ import shapely
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
 from patchwright.files import (
-    IMAGE_SUFFIXES,
     LABEL_SUFFIXES,
     PROJECT_FILE,
+    STACKS,
     PathName,
     PathNames,
     absolute,
     creating,
+    each_path,
     find_files,
     project_folder,
 )
-from patchwright.geometry import WGS84, crs_name, repaired, same_crs
-from patchwright.imagery.adding import check_scenes, label_crs
+from patchwright.geometry import WGS84, crs_name, is_pixels, repaired, same_crs
+from patchwright.imagery.adding import check_scenes, label_crs, require_alike, survey_all
+from patchwright.imagery.gathering import gather_images, gather_masks
 from patchwright.imagery.relink import find_moved, missing_scenes
-from patchwright.imagery.scene import Scene
-from patchwright.labels.adding import VectorOptions, read_on_scenes, repeated
-from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, assign_classes
+from patchwright.imagery.scene import Scene, describe_scene
+from patchwright.labels.adding import VectorOptions, read_on_scenes
+from patchwright.labels.classes import DEFAULT_CLASS
 from patchwright.labels.content import SOURCES, Content, Edit
+from patchwright.labels.importing import importing_polygons
 from patchwright.labels.label_class import LabelClass
 from patchwright.labels.ledger import Ledger
+from patchwright.labels.mask_values import Census, take_census
+from patchwright.labels.masks import importing_masks, mask_grids
 from patchwright.labels.new_store import create_store, reproject_store
 from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, transaction
 from patchwright.labels.table import LabelTable
@@ -46,7 +50,7 @@ from patchwright.view_spec import ViewSpec
 from patchwright.wording import counted, listed
 
 T = TypeVar("T")
-PROJECT_ENTRIES = (PROJECT_FILE, STORE_FILE, "runs")
+PROJECT_ENTRIES = (PROJECT_FILE, STORE_FILE, "runs", STACKS)
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,11 @@ class Project:
         encoding: str | None = None,
         bands: Sequence[int] | None = None,
         nodata: float | None = None,
+        crs: str | None = None,
+        stack: bool = False,
+        masks: PathNames = (),
+        ignore: Iterable[int | str] = (),
+        class_map: Mapping[str, str | None] | None = None,
         on_event: OnEvent = ignore,
     ) -> Self:
         """Make a project. `complete` is polygon files, or "all". If any input is refused, nothing is made."""
@@ -113,8 +122,13 @@ class Project:
             write_project_file(path, ProjectFile())
             project = cls(path)
             accounts = []
+            images = each_path(images)
+            masks = gather_masks(masks, images)
             if images:
-                accounts.append(project.add_scenes(images, bands=bands, nodata=nodata, on_event=on_event))
+                how: dict[str, Any] = {"bands": bands, "nodata": nodata, "crs": crs, "stack": stack}
+                accounts.append(project.add_scenes(images, **how, skip=set(masks), on_event=on_event))
+            if masks:
+                accounts.append(project.import_masks(masks, ignore=ignore, class_map=class_map, on_event=on_event))
             everything = complete == "all"
             areas = [] if everything else find_files(complete, LABEL_SUFFIXES)
             if labels:
@@ -122,7 +136,12 @@ class Project:
                 labels = find_files(labels, LABEL_SUFFIXES, skip=areas)
                 accounts.append(
                     project.import_labels(
-                        labels, class_field=class_field, layer=layer, encoding=encoding, on_event=on_event
+                        labels,
+                        class_field=class_field,
+                        class_map=None if masks else class_map,
+                        layer=layer,
+                        encoding=encoding,
+                        on_event=on_event,
                     )
                 )
             if complete:
@@ -164,7 +183,7 @@ class Project:
     @property
     def complete(self) -> Any:
         """The union of the areas marked as fully labelled; it may be empty."""
-        return self.content.areas.union
+        return self.content.complete
 
     @property
     def has_complete_areas(self) -> bool:
@@ -197,7 +216,7 @@ class Project:
                     "bands": len(scene.bands),
                     "dtype": scene.dtype,
                     "crs": crs_name(scene.crs),
-                    "pixel_size_m": scene.pixel_size_m,
+                    "pixel_size_m": scene.pixel_size_m if scene.file_crs else None,
                 }
                 for scene in self.scenes
             ],
@@ -228,27 +247,56 @@ class Project:
         *,
         bands: Sequence[int] | None = None,
         nodata: float | None = None,
+        crs: str | None = None,
+        stack: bool = False,
+        skip: Collection[Path] = (),
         on_event: OnEvent = ignore,
         cancel: Cancel = never,
     ) -> Account:
-        """Reference image files, or folders of them. The files are never changed or copied."""
-        known = read_project_file(self.folder).scenes
-        files = find_files(paths, IMAGE_SUFFIXES)
-        new, notes = check_scenes(files, known, bands=bands, nodata=nodata, on_event=on_event, cancel=cancel)
+        """Reference image files, or folders of them. The files are never changed or copied.
+
+        `crs` is for files with a world file alone. With `stack`, the files are the bands of one scene.
+        """
+        stored = read_project_file(self.folder)
+        known = stored.scenes
+        gathered = gather_images(paths, self.folder / STACKS, stack=stack, skip=skip)
+        new = check_scenes(
+            gathered, known, stored.removed, bands=bands, nodata=nodata, crs=crs, on_event=on_event, cancel=cancel
+        )
         if new:
             scenes = (*known, *new)
-            crs = label_crs(scenes, self.crs if known or len(self.labels) else new[0].crs)
-            if not same_crs(crs, self.crs):
+            common = label_crs(scenes, self.crs if known or len(self.labels) else new[0].crs)
+            if not same_crs(common, self.crs):
                 self.ledger.sync()
-                reproject_store(self.store_path, crs)
+                reproject_store(self.store_path, common)
                 self.ledger.sync()
                 self._frozen = None
             self._rewrite(scenes=scenes)
-        return Account(len(new), "scene", tuple(notes))
+        return Account(len(new), "scene", tuple(gathered.notes))
+
+    def choose_bands(
+        self,
+        bands: Sequence[int] | None,
+        nodata: float | None = None,
+        *,
+        on_event: OnEvent = ignore,
+        cancel: Cancel = never,
+    ) -> None:
+        """Set the bands that models and exports get, or all with None, and the declared nodata value of every scene."""
+        scenes = []
+        for old in read_project_file(self.folder).scenes:
+            new = describe_scene(old.path, bands=bands, nodata=nodata)
+            scenes.append(replace(old, bands=new.bands, dtype=new.dtype, nodata=new.nodata))
+        require_alike(scenes)
+        survey_all(scenes, on_event=on_event, cancel=cancel)
+        self._rewrite(scenes=tuple(scenes))
 
     def remove_scene(self, path: PathName) -> None:
         """Drop the reference to an image. The file and the labels on it stay."""
-        self._rewrite(scenes=tuple(s for s in read_project_file(self.folder).scenes if s.path != absolute(path)))
+        stored = read_project_file(self.folder)
+        plain = [scene for scene in stored.scenes if scene.path == absolute(path) and is_pixels(scene.crs)]
+        scenes = tuple(scene for scene in stored.scenes if scene.path != absolute(path))
+        self._rewrite(scenes=scenes, removed=tuple(dict.fromkeys([*stored.removed, *plain])))
 
     def relink_scenes(self, place: PathName, *, on_event: OnEvent = ignore, cancel: Cancel = never) -> str:
         """Look for missing scenes in a folder, or at and around one of their files, and say what came of it."""
@@ -319,29 +367,48 @@ class Project:
         *,
         class_field: str | None = None,
         class_name: str = DEFAULT_CLASS,
+        class_map: Mapping[str, str | None] | None = None,
         layer: str | None = None,
         encoding: str | None = None,
         on_event: OnEvent = ignore,
         cancel: Cancel = never,
     ) -> Account:
-        """Add the polygons of vector files in any CRS. With no `class_field`, all are of class `class_name`."""
+        """Add the polygons of vector files in any CRS. With no `class_field`, all are of class `class_name`.
+
+        `class_map` leads from the field's values, "" being the empty one, to class names, or to None to skip them.
+        """
         self.require_scenes()
         files = find_files(paths, LABEL_SUFFIXES)
         options = VectorOptions(class_field, layer, encoding)
         found, sources = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
-        unnamed = UNCLASSIFIED if class_field else " ".join(class_name.split()) or DEFAULT_CLASS
+        unnamed = None if class_field else " ".join(class_name.split()) or DEFAULT_CLASS
         self._catch_up()
-        content = self.content
-        new = ~repeated(found.shapes, sources, content.labels.table)
-        names = [name or unnamed for name in itertools.compress(found.names, new)]
-        values, classes = assign_classes(names, content.classes, subject=str(files[0]))
-        added = LabelTable.of(found.shapes[new], values)
-        self.apply(content.edit("the import", added=added, classes=(*content.classes, *classes)))
-        if known := int(np.count_nonzero(~new)):
-            found.notes.append(f"Skipped {counted(known, 'polygon')} that the project already has.")
-        if classes and class_field:
-            found.notes.append(f"In masks, {listed(f'{one.name} is {one.value}' for one in classes)}.")
-        return Account(len(new) - known, "label", tuple(found.notes))
+        edit, notes = importing_polygons(
+            self.content, found, sources, unnamed=unnamed, class_map=class_map or {}, subject=str(files[0])
+        )
+        return Account(len(self.apply(edit).labels.added), "label", tuple(notes))
+
+    def import_masks(
+        self,
+        paths: PathNames | Census,
+        *,
+        ignore: Iterable[int | str] = (),
+        class_map: Mapping[str, str | None] | None = None,
+        on_event: OnEvent = ignore,
+        cancel: Cancel = never,
+    ) -> Account:
+        """Add the labels of class or colour masks, whose ground is then complete but for the values to `ignore`."""
+        self.require_scenes()
+        files = paths.paths if isinstance(paths, Census) else gather_masks(paths, [scene.path for scene in self.scenes])
+        grids = mask_grids(files, self.scenes, self.crs)
+        census = paths if isinstance(paths, Census) else take_census(files, on_event=on_event, cancel=cancel)
+        self._catch_up()
+        how: dict[str, Any] = {
+            "ignored": [ignore] if isinstance(ignore, int | str) else ignore,
+            "class_map": class_map or {},
+        }
+        edit, notes = importing_masks(self.content, census, grids, **how, on_event=on_event, cancel=cancel)
+        return Account(len(self.apply(edit).labels.added), "label", tuple(notes))
 
     def remove_labels(self) -> None:
         """Remove all labels and classes, to import them afresh. Complete areas and the split stay."""

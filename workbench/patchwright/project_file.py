@@ -30,6 +30,8 @@ class ProjectFile:
     #: Of the file that this was read from.
     format_version: int = FORMAT_VERSION
     prediction: PredictSpec = field(default_factory=PredictSpec)
+    #: Plain images that were removed. Their labels stay, so no other image may take their place.
+    removed: tuple[Scene, ...] = ()
 
 
 class _StoredScene(BaseModel):
@@ -88,7 +90,8 @@ def read_project_file(folder: Path) -> ProjectFile:
         except PatchwrightError as error:
             raise PatchwrightError(path, f"{error.subject}: {error.cause}", error.remedy) from error
         placed = tuple(scene.scene(folder) for scene in scenes)
-        return ProjectFile(placed, settings, bool(data["generated"]), view, version, prediction)
+        removed = tuple(_StoredScene.model_validate(one).scene(folder) for one in data.get("removed_scenes", ()))
+        return ProjectFile(placed, settings, bool(data["generated"]), view, version, prediction, removed)
     except (OSError, ValueError, KeyError, TypeError) as error:
         detail = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
         raise Damaged(path, f"cannot be read ({detail})") from error
@@ -102,5 +105,6 @@ def write_project_file(folder: Path, contents: ProjectFile) -> None:
         "prediction": contents.prediction.model_dump(mode="json"),
         "view": contents.view.model_dump(mode="json"),
         "scenes": [_stored(scene, folder) for scene in contents.scenes],
+        "removed_scenes": [_stored(scene, folder) for scene in contents.removed],
     }
     write_text(folder / PROJECT_FILE, json.dumps(data, indent=2, ensure_ascii=False) + "\n")

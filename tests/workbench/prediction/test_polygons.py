@@ -17,7 +17,7 @@ from predictors import burnt_back, painted, read_band, stand_in
 
 @pytest.fixture
 def polygons(tmp_path, monkeypatch):
-    monkeypatch.setattr("patchwright.prediction.geotiffs._STRIP_PX", 1)
+    monkeypatch.setattr("patchwright.imagery.strips._STRIP_PX", 1)
     model = stand_in(monkeypatch, tmp_path, ("=Bâtiment", "pond"))
 
     def predict(pixels, name="out.gpkg", place=None, **settings):

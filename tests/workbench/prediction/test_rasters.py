@@ -144,7 +144,7 @@ def test_an_area_is_predicted_alone(tmp_path, model):
         assert file.transform == GRID @ Affine.translation(300, 250) and file.shape == (220, 220)
         found, diagonal = file.read(1), np.add(*np.indices(file.shape))
     assert (found == expected(pixels)[250:470, 300:520])[diagonal < 219].all() and (found[diagonal > 219] == 255).all()
-    with pytest.raises(pw.PatchwrightError, match=r"far\.gpkg: covers no pixel"):
+    with pytest.raises(pw.PatchwrightError, match=r"far\.gpkg: touches no scene"):
         pw.predict(
             model, image, tmp_path / "out.tif", area=write_labels(tmp_path / "far.gpkg", [shapely.box(900, 0, 950, 9)])
         )
@@ -231,7 +231,7 @@ def test_no_other_file_is_overwritten(tmp_path, model):
 
 @pytest.mark.parametrize("during", ["Predicting", "Outlining", "Writing"])
 def test_cancelling_leaves_the_earlier_files(tmp_path, model, monkeypatch, during):
-    monkeypatch.setattr("patchwright.prediction.geotiffs._STRIP_PX", 1)
+    monkeypatch.setattr("patchwright.imagery.strips._STRIP_PX", 1)
     image, tasks = write_scene(tmp_path / "a.tif", painted(512, ROOFS, PONDS)), []
     pw.predict(model, image, tmp_path / "out.tif", polygons=tmp_path / "out.shp")
     before, names = fingerprint(tmp_path), set(tmp_path.iterdir())

@@ -23,7 +23,7 @@ BESIDE, FAR, GHOST, WRONG = box(42, 22, 62, 42), box(600, 240, 630, 270), box(54
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    monkeypatch.setattr("patchwright.prediction.geotiffs._STRIP_PX", 1)
+    monkeypatch.setattr("patchwright.imagery.strips._STRIP_PX", 1)
     pixels = painted((700, 512), [*(roof.buffer(1) for roof in ROOFS), FAR], PONDS)
     pixels[0, 22:42, 43:62] = 200
     names = ["roof"] * (len(ROOFS) + 2) + ["pond"] * (len(PONDS) - 1)

@@ -90,7 +90,7 @@ class MapArea(QWidget):
         self.menu = [*self.toolbox.actions(), separator(self), *self._on_top, *steps, separator(self), self.areas]
         self.toolbar = self._top_bar()
 
-        self._empty = label("Drop GeoTIFF scenes here, or use + Imagery.\nThen draw or import polygons.", "muted")
+        self._empty = label("Drop imagery here, or use + Imagery.\nThen draw or import polygons.", "muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         # Messages lie over the map, so that it never jumps under the pointer.
         self.view.setLayout(

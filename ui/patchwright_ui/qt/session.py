@@ -356,5 +356,5 @@ class Session(QObject):
         self.show_scene(plan.project.scenes[scene])
         self.zoom_asked.emit(tuple(float(edge) * plan.scenes[scene].scale for edge in box))
 
-    def add_scenes(self, paths: list[Path], then: Callable[[Account], None] = lambda _: None) -> None:
-        self.change(lambda project: project.add_scenes(paths, **self.reporting), then)
+    def add_scenes(self, paths: list[Path], then: Callable[[Account], None] = lambda _: None, **how: Any) -> None:
+        self.change(lambda project: project.add_scenes(paths, **how, **self.reporting), then)

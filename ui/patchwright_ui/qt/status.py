@@ -5,9 +5,9 @@ from pyproj import CRS
 from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from patchwright.geometry import WGS84, apply_points, crs_name, reproject_points
+from patchwright.geometry import WGS84, apply_points, is_pixels, reproject_points
 from patchwright.progress import Progress
-from patchwright.wording import counted, length, listed
+from patchwright.wording import counted, listed
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.widgets.basics import button, label
 
@@ -72,7 +72,7 @@ class Status(QStatusBar):
     def _scene_changed(self) -> None:
         scene = self._session.scene
         self.coordinates.clear()
-        self._grid.setText(f"{crs_name(scene.crs)}  ·  {length(scene.pixel_size_m)} per pixel" if scene else "")
+        self._grid.setText(scene.pixel_words.replace(", ", "  ·  ") if scene else "")
         self._geographic = scene is not None and CRS(scene.crs).is_geographic
 
     def show_cursor(self, pixel: QPointF) -> None:
@@ -80,7 +80,7 @@ class Status(QStatusBar):
             return
         world = apply_points(scene.transform, np.array([pixel.toTuple()]))
         parts = [f"col {np.floor(pixel.x()):.0f}, row {np.floor(pixel.y()):.0f}"]
-        if not self._geographic:
+        if not self._geographic and not is_pixels(scene.crs):
             parts.append("x {:.2f}, y {:.2f}".format(*world[0]))
         longitude, latitude = reproject_points(world, scene.crs, WGS84)[0]
         if np.isfinite(latitude):

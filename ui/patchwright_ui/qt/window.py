@@ -13,6 +13,7 @@ from patchwright.wording import counted
 from patchwright_services.demo import demo_project
 from patchwright_services.dropping import Dropped, sort_dropped
 from patchwright_services.preferences import remember_project
+from patchwright_ui.qt.dialogs.bands import ask_bands
 from patchwright_ui.qt.dialogs.files import ask_folder
 from patchwright_ui.qt.dialogs.keys import KeysDialog
 from patchwright_ui.qt.dialogs.messages import confirm, show_error
@@ -61,8 +62,13 @@ class MainWindow(QMainWindow):
         self._edit, self._tools = self.menuBar().addMenu("&Edit"), self.menuBar().addMenu("&Tools")
         data = self.menuBar().addMenu("&Data")
         add(data, "Add &imagery…", "Ctrl+I", lambda space: space.scenes.ask_imagery())
+        add(data, "Add a f&older of imagery…", "", lambda space: space.scenes.ask_imagery_folder())
+        add(data, "Add bands as one &scene…", "", lambda space: space.scenes.ask_stack())
+        add(data, "&Bands and nodata…", "", lambda space: ask_bands(space, space.session))
         add(data, "Find &moved imagery…", "", lambda space: space.safekeeping.ask_for_folder())
+        data.addSeparator()
         add(data, "Import &labels…", "Ctrl+L", lambda space: space.scenes.ask_labels())
+        add(data, "Import a folder of mas&ks…", "", lambda space: space.scenes.ask_mask_folder())
         add(data, "&Remove all labels…", "", lambda space: space.scenes.ask_to_remove_labels())
         data.addSeparator()
         add(data, "Import &complete areas…", "", lambda space: space.scenes.ask_complete_areas())

@@ -9,6 +9,7 @@ from patchwright.project import Project
 from patchwright_services.dropping import Dropped
 from patchwright_ui.qt.canvas.map_view import LAYER_KEYS
 from patchwright_ui.qt.dialogs.import_labels import import_labels
+from patchwright_ui.qt.dialogs.import_masks import import_masks
 from patchwright_ui.qt.dialogs.messages import show_error
 from patchwright_ui.qt.map_area import MapArea
 from patchwright_ui.qt.panels.augment import AugmentPanel
@@ -127,8 +128,8 @@ class Workspace(QWidget):
         self.map.labels_switched.connect(lambda on: self.layers.switch(LAYER_KEYS["labels"], on))
         self.map.editing.connect(lambda: self.steps.setCurrentIndex(_LABEL))
         self.map.reviewing.connect(self._review)
-        self.train.runs.listed.connect(lambda: self.predict.list_runs(self.train.runs.runs))
-        self.predict.list_runs(self.train.runs.runs)
+        self.train.runs.listed.connect(self._list_runs)
+        self._list_runs()
         session.predicting.started.connect(lambda: self.layers.switch("prediction"))
         session.content_changed.connect(self._reveal)
         self.map.view.hovered.connect(self.status.show_cursor)
@@ -174,6 +175,10 @@ class Workspace(QWidget):
         for key, on in switches.items():
             self.layers.switch(key, on)
 
+    def _list_runs(self) -> None:
+        for panel in (self.predict, self.export):
+            panel.list_runs(self.train.runs.runs)
+
     def _review(self) -> None:
         self.steps.setCurrentIndex(_REVIEW)
         self.drawer.setCurrentWidget(self.queue)
@@ -201,8 +206,10 @@ class Workspace(QWidget):
         def labels(_: object = None) -> None:
             if dropped.labels:
                 import_labels(self, self.session, dropped.labels)
+            if dropped.masks:
+                import_masks(self, self.session, dropped.masks)
 
-        self.session.add_scenes(dropped.images, labels) if dropped.images else labels()
+        self.session.add_scenes(dropped.images, labels, skip=dropped.masks) if dropped.images else labels()
 
     def shut_down(self) -> None:
         try:

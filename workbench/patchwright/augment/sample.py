@@ -27,5 +27,9 @@ class Sample:
         return Sample(self.image[rows, cols], self.mask[rows, cols])
 
 
+def warpable(image: Image) -> Image:
+    return image if image.dtype.name in ("uint8", "uint16", "int16", "float32") else image.astype(np.float32)
+
+
 #: Gives a random sample of the training split.
 Draw = Callable[[], Sample]

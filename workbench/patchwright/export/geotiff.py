@@ -1,106 +1,81 @@
-"""A patch data set as georeferenced image and mask pairs."""
+"""Georeferenced images and masks.
 
-import os
-import time
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+GDAL takes milliseconds to write down a CRS, so it does that once for each scene, and tifffile copies its tags.
+"""
 
-import numpy as np
-import rasterio
-from affine import Affine
-from rasterio.crs import CRS
+import io
+from functools import lru_cache
+from typing import Any
+
+import tifffile
 from rasterio.enums import ColorInterp
 from rasterio.io import MemoryFile
 
-from patchwright.arrays import IGNORE
-from patchwright.errors import Cancelled
-from patchwright.export.manifest import patch_paths, write_manifest
-from patchwright.files import MANIFEST_FILE, PathName, absolute, filling
-from patchwright.patches import PatchReader
-from patchwright.progress import Cancel, Exported, OnEvent, Progress, ignore, never
-from patchwright.sampling.plan import PatchPlan
-from patchwright.sampling.spec import SPLITS
+from patchwright.arrays import IGNORE, Image, Mask
+from patchwright.export.items import Item, Items
+from patchwright.export.layout import Layout
+from patchwright.geometry import is_pixels
+from patchwright.imagery.scene import Scene
 
-_CHUNK = 32
-
-
-def export_bytes(plan: PatchPlan) -> int:
-    """About how much disk an export takes: images are stored plain, and masks shrink to next to nothing."""
-    scene = plan.scenes[0]
-    return len(plan) * (plan.spec.patch_size_px**2 * len(scene.bands) * np.dtype(scene.dtype).itemsize + 2000)
+Tag = tuple[int, int, int, Any, bool]
+_CRS_TAGS, _METADATA, _NODATA = (34735, 34736, 34737), 42112, 42113
+_PIXEL_SCALE, _TIE_POINT, _MATRIX = 33550, 33922, 34264
+_ASCII, _DOUBLE = 2, 12
+_PLAIN: dict[str, Any] = {"metadata": None, "software": False}
 
 
-def export_patches(
-    plan: PatchPlan, folder: PathName, *, on_event: OnEvent = ignore, cancel: Cancel = never
-) -> Exported:
-    """Write `{train,val,test}/{images,masks}/ID.tif` and a manifest into a new or empty folder.
+class GeoTiffs(Layout):
+    suffix = ".tif"
+    mask_nodata: int | None = IGNORE
 
-    A failed or cancelled export leaves nothing behind.
-    """
-    began = time.perf_counter()
-    target = absolute(folder)
-    plan.require_training_patches()
-    paths = patch_paths(plan, ".tif")
-    workers = min(8, os.cpu_count() or 1)
-    with filling(target, last=MANIFEST_FILE) as partial, PatchReader(plan) as reader:
-        for split in SPLITS:
-            for kind in ("images", "masks"):
-                (partial / split / kind).mkdir(parents=True)
+    def __init__(self, items: Items) -> None:
+        super().__init__(items)
+        self._about = lru_cache(maxsize=64)(self._read_about)
 
-        def write(start: int) -> int:
-            rows = range(start, min(start + _CHUNK, len(plan)))
-            with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True, GDAL_PAM_ENABLED=False):
-                for row in rows:
-                    _write_pair(reader, row, *(partial / path for path in paths[row]))
-            return rows.stop
-
-        pool = ThreadPoolExecutor(workers, thread_name_prefix="export")
-        try:
-            for done in pool.map(write, range(0, len(plan), _CHUNK)):
-                on_event(Progress("Writing patches", done, len(plan)))
-                if cancel():
-                    raise Cancelled(target)
-        finally:
-            pool.shutdown(cancel_futures=True)
-        write_manifest(plan, paths, partial)
-        plan.settle_split()
-    result = Exported(target, target / MANIFEST_FILE, len(plan), plan.by_split, time.perf_counter() - began)
-    on_event(result)
-    return result
-
-
-def _write_pair(reader: PatchReader, index: int, image_path: Path, mask_path: Path) -> None:
-    patches, patch = reader.plan.patches, reader[index]
-    scene, size = reader.plan.scenes[patches.scene[index]], len(patch.codes)
-    with reader.file(scene) as source:
+    def _read_about(self, scene: Scene) -> tuple[dict[int, Tag], bool]:
+        """The tags that GDAL writes for a scene, and whether it is in colour."""
         bands = [band - 1 for band in scene.bands]
-        crs: CRS = source.crs
-        nodata = source.nodata if scene.nodata is None else scene.nodata
-        colour = [source.colorinterp[band] for band in bands[:3]] == [
-            ColorInterp.red,
-            ColorInterp.green,
-            ColorInterp.blue,
-        ]
-        tags = {name: [getattr(source, name)[band] for band in bands] for name in ("scales", "offsets")}
-    grid = {
-        "driver": "GTiff",
-        "width": size,
-        "height": size,
-        "crs": crs,
-        "transform": scene.transform @ Affine.translation(*patches.origin[index].tolist()),
-    }
-    # Files are built in memory and written by Python: GDAL does not report a disk that fills as it closes one.
-    # Naming the photometric interpretation stops GDAL from marking a fourth band as alpha.
-    with MemoryFile() as memory:
-        photometric = "RGB" if colour else "MINISBLACK"
-        with memory.open(count=len(bands), dtype=scene.dtype, nodata=nodata, photometric=photometric, **grid) as file:
-            file.write(patch.image.transpose(2, 0, 1))
-            if set(tags["scales"]) != {1} or any(tags["offsets"]):
-                file.scales, file.offsets = tags["scales"], tags["offsets"]
-            if not patch.valid.all():
-                file.write_mask(patch.valid)
-        image_path.write_bytes(memory.getbuffer())
-    with MemoryFile() as memory:
-        with memory.open(count=1, dtype="uint8", nodata=IGNORE, compress="deflate", zlevel=1, **grid) as file:
-            file.write(patch.mask, 1)
-        mask_path.write_bytes(memory.getbuffer())
+        with self.items.reader.file(scene) as source, MemoryFile() as memory:
+            nodata = source.nodata if scene.nodata is None else scene.nodata
+            colour = [source.colorinterp[band] for band in bands[:3]] == [
+                ColorInterp.red,
+                ColorInterp.green,
+                ColorInterp.blue,
+            ]
+            shape = 1, 1, len(bands), scene.file_crs, scene.transform, scene.dtype, nodata
+            with memory.open("GTiff", *shape, photometric="MINISBLACK") as file:
+                file.scales, file.offsets = (
+                    [values[band] for band in bands] for values in (source.scales, source.offsets)
+                )
+            with tifffile.TiffFile(io.BytesIO(memory.read())) as tiff:
+                found = [tag for tag in tiff.pages.first.tags if tag.code in (*_CRS_TAGS, _METADATA, _NODATA)]
+                return {tag.code: tag.astuple() for tag in found}, colour
+
+    def _place(self, item: Item) -> list[Tag]:
+        if item.transform is None or is_pixels(item.scene.crs):
+            return []
+        a, b, c, d, e, f = item.transform[:6]
+        tags = [tag for code, tag in self._about(item.scene)[0].items() if code in _CRS_TAGS]
+        if b or d or a < 0 or e > 0:
+            return [*tags, (_MATRIX, _DOUBLE, 16, (a, b, 0, c, d, e, 0, f, 0, 0, 0, 0, 0, 0, 0, 1), True)]
+        return [*tags, (_PIXEL_SCALE, _DOUBLE, 3, (a, -e, 0), True), (_TIE_POINT, _DOUBLE, 6, (0, 0, 0, c, f, 0), True)]
+
+    def encode_image(self, item: Item, image: Image) -> bytes:
+        about, colour = self._about(item.scene)
+        tags = self._place(item) + [tag for code, tag in about.items() if code not in _CRS_TAGS]
+        # Further bands are named as unspecified, or readers would take a fourth for alpha.
+        extra = image.shape[2] - (3 if colour else 1)
+        how = {"photometric": "rgb" if colour else "minisblack"}
+        how |= {"planarconfig": "contig"} if image.shape[2] > 1 else {}
+        with tifffile.TiffWriter(stream := io.BytesIO()) as tiff:
+            pixels = image if image.shape[2] > 1 else image[..., 0]
+            tiff.write(pixels, extratags=tags, extrasamples=[0] * extra or None, **how, **_PLAIN)
+            if not item.patch.valid.all():
+                tiff.write(item.patch.valid, photometric="mask", subfiletype=4, compression="zlib", **_PLAIN)
+        return stream.getvalue()
+
+    def encode_mask(self, item: Item, mask: Mask) -> bytes:
+        tags = self._place(item) + [(_NODATA, _ASCII, 0, str(self.mask_nodata), True)] * bool(self.mask_nodata)
+        quick = {"compression": "zlib", "compressionargs": {"level": 1}, "maxworkers": 1}
+        tifffile.imwrite(stream := io.BytesIO(), mask, photometric="minisblack", extratags=tags, **quick, **_PLAIN)
+        return stream.getvalue()

@@ -20,13 +20,16 @@ _LAYERS = {"patches", "centroids", "clusters", "background_candidates", "splits"
 
 
 def export_plan(plan: PatchPlan, path: PathName) -> Path:
-    """Write the plan in the project's CRS. An earlier plan file is replaced; any other file is left alone."""
+    """Write the plan in the project's CRS. An earlier plan file is replaced; any other file is left alone.
+
+    A GeoPackage gets all layers, and GeoJSON or a Shapefile the patches alone.
+    """
     import geopandas  # These load pandas and a second GDAL, which planning does not need.
     import pyogrio
 
     target = absolute(path)
     if target.suffix.lower() != ".gpkg":
-        raise PatchwrightError(target, "is not a GeoPackage name", "End the name with .gpkg.")
+        return _export_footprints(plan, target)
     if not target.parent.is_dir():
         raise PatchwrightError(target, "its folder does not exist", "Create the folder first.")
     if target.exists() and not _is_plan(pyogrio, target):
@@ -83,6 +86,19 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
         write("background_candidates", "Point", candidates.ground, centres, {"spectrum": candidates.cluster})
         outlines = np.array([ground.shape for ground in plan.grounds], object)
         write("splits", "Polygon", np.arange(len(outlines)), outlines, {})
+    return target
+
+
+def _export_footprints(plan: PatchPlan, target: Path) -> Path:
+    from patchwright.export.polygon_file import polygon_file
+
+    fields = {"scene": object, "split": object, "kind": object, "row": np.int64, "col": np.int64}
+    with polygon_file(target, "patches", plan.project.crs, fields, multi=False) as writer:
+        for index, rows in members(plan.patches.scene):
+            scene, some = plan.scenes[index], plan.patches[rows]
+            words = {"split": np.array(SPLITS)[some.split], "kind": np.array(KINDS)[some.kind]}
+            shapes = reproject(apply(scene.transform, boxes(plan.bounds[rows])), scene.crs, plan.project.crs)
+            writer.add(shapes, {"scene": str(scene.path), **words, "row": some.row, "col": some.col})
     return target
 
 

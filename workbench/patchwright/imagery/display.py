@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from pydantic import Field
+from rasterio.enums import ColorInterp
 
 from patchwright.arrays import Bools, Image
 from patchwright.imagery.reader import Reader
@@ -37,9 +38,14 @@ class Stretch:
     #: A pair for each channel, or None for 8-bit colour that is shown as it is.
     limits: tuple[tuple[float, float], ...] | None
     gamma: float = 1
+    #: The file's own colours for the values of its one band, as (values, 4) bytes.
+    palette: bytes | None = None
 
     def rgba(self, image: Image, valid: Bools) -> Image:
         """(height, width, 4) uint8, all zero on nodata."""
+        if self.palette:
+            colours = np.frombuffer(self.palette, np.uint8).reshape(-1, 4).take(image[..., 0], axis=0, mode="clip")
+            return np.asarray(colours * valid[..., None])
         result = np.empty((*valid.shape, 4), np.uint8)
         for target, channel in enumerate(self.channels):
             plane = image[..., channel]
@@ -70,6 +76,11 @@ def scene_stretch(scene: Scene, reader: Reader, display: DisplaySpec | None = No
     channels = shown_channels(scene, display)
     if display.stretch == "auto" and scene.dtype == "uint8" and len(scene.bands) in (3, 4):
         return Stretch(channels, None if display.gamma == 1 else ((0, 255),) * 3, display.gamma)
+    if display.stretch == "auto" and len(scene.bands) == 1:
+        with reader.file(scene) as file:
+            if file.colorinterp[scene.bands[0] - 1] == ColorInterp.palette:
+                colours = file.colormap(scene.bands[0]).values()
+                return Stretch(channels, None, palette=b"".join(bytes([*colour[:3], 255]) for colour in colours))
     samples = survey(scene, reader)
     low, high = (samples.extremes if display.stretch == "range" else samples.value_range).tolist()
     return Stretch(channels, tuple((low[channel], high[channel]) for channel in channels), display.gamma)

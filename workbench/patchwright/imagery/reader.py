@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import rasterio
 from affine import Affine
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 from rasterio.warp import reproject
@@ -102,13 +101,19 @@ def _resample_around_nodata(
     file: Any, scene: Scene, col: int, row: int, shape: tuple[int, int], how: Resampling
 ) -> Image:
     """A plain read knows only the file's own nodata value, and would blend a declared one into its neighbours."""
-    planes = np.empty((len(scene.bands), *shape), scene.dtype)
-    grid = scene.transform @ Affine.translation(col, row)
+    planes, margin = np.empty((len(scene.bands), *shape), scene.dtype), 2
+    window = Window(
+        col * scene.scale - margin, row * scene.scale - margin, *(n * scene.scale + 2 * margin + 1 for n in shape[::-1])
+    )
+    window = window.round_offsets().round_lengths().intersection(Window(0, 0, file.width, file.height))
+    north_up = Affine.scale(1, -1)  # Both grids are given in the file's pixels, so that it needs no CRS.
     reproject(
-        rasterio.band(file, list(scene.bands)),
+        file.read(scene.bands, window=window),
         planes,
-        dst_transform=grid,
-        dst_crs=file.crs,
+        src_transform=north_up @ Affine.translation(window.col_off + 1, window.row_off + 1),
+        dst_transform=north_up @ Affine.translation(1, 1) @ Affine.scale(scene.scale) @ Affine.translation(col, row),
+        src_crs="EPSG:3857",
+        dst_crs="EPSG:3857",
         src_nodata=scene.nodata,
         dst_nodata=scene.nodata,
         resampling=how,
@@ -120,7 +125,7 @@ def _open_unchanged(scene: Scene, *, overviews: bool) -> Any:
     file = open_raster(scene.path, **({} if overviews else {"OVERVIEW_LEVEL": "NONE"}))
     grid = file.transform @ Affine.scale(scene.scale)
     if (
-        not (~grid @ scene.transform).almost_equals(Affine.identity(), 1e-3)
+        not (~grid @ scene.file_transform).almost_equals(Affine.identity(), 1e-3)
         or abs(file.width / scene.scale - scene.width) >= 1
         or abs(file.height / scene.scale - scene.height) >= 1
         or max(scene.bands) > file.count

@@ -9,7 +9,7 @@ from affine import Affine
 
 from patchwright.errors import Cancelled, PatchwrightError
 from patchwright.files import IMAGE_SUFFIXES, files_below
-from patchwright.geometry import same_crs
+from patchwright.geometry import UNKNOWN_CRS, same_crs
 from patchwright.imagery.scene import Scene, describe_scene
 from patchwright.progress import Cancel, OnEvent, Progress
 
@@ -23,8 +23,8 @@ def _is_scene(path: Path, scene: Scene) -> bool:
         found = describe_scene(path, bands=scene.bands)
         return (
             (found.width, found.height, found.dtype) == (scene.width, scene.height, scene.dtype)
-            and same_crs(found.crs, scene.crs)
-            and (~found.transform @ scene.transform).almost_equals(Affine.identity(), 1e-3)
+            and (found.crs == UNKNOWN_CRS or same_crs(found.crs, scene.crs))
+            and (~found.file_transform @ scene.file_transform).almost_equals(Affine.identity(), 1e-3)
         )
     return False
 

@@ -1,7 +1,6 @@
 """What is known about an image file without holding it open."""
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,13 +14,28 @@ import shapely
 from affine import Affine
 from pyproj import CRS
 from rasterio.enums import ColorInterp
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import RasterioError
 
 from patchwright.arrays import Floats
 from patchwright.errors import PatchwrightError
-from patchwright.geometry import apply, apply_bounds, apply_points, reproject, reproject_points, same_crs
+from patchwright.geometry import (
+    PIXEL_CRS,
+    UNKNOWN_CRS,
+    apply,
+    apply_bounds,
+    apply_points,
+    crs_name,
+    is_known,
+    is_pixels,
+    reproject,
+    reproject_points,
+    same_crs,
+)
+from patchwright.wording import length
 
 MAX_BANDS = 512
+#: Plain images lie on a lattice of this pitch, in a plane of their own, so that one table holds all their labels.
+PLAIN_PITCH_PX = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,24 @@ class Scene:
     @property
     def name(self) -> str:
         return self.path.stem
+
+    @property
+    def file_crs(self) -> str | None:
+        """For files that are written on this grid."""
+        return self.crs if is_known(self.crs) else None
+
+    @property
+    def file_transform(self) -> Affine:
+        """The same. For a plain image it leads to the file's own columns and rows."""
+        if not is_pixels(self.crs):
+            return self.transform
+        across, _, x, _, down, y = self.transform[:6]
+        return Affine(across, 0, x % PLAIN_PITCH_PX, 0, -down, -y % PLAIN_PITCH_PX)
+
+    @property
+    def pixel_words(self) -> str:
+        """Such as "EPSG:32633, 50 cm per pixel"."""
+        return crs_name(self.crs) + f", {length(self.pixel_size_m)} per pixel" * is_known(self.crs)
 
     @property
     def outline(self) -> Any:
@@ -158,14 +190,9 @@ def _is_alpha(file: Any, band: int) -> bool:
     return bool(2 * np.count_nonzero(values == values.max()) >= np.count_nonzero(values))
 
 
-def _open_quietly(path: Path) -> Any:
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-        return open_raster(path)
-
-
 def data_bands(path: Path) -> tuple[int, ...]:
     """All of a file's bands but an alpha band."""
-    with _open_quietly(path) as file:
+    with open_raster(path) as file:
         return _data_bands(file)
 
 
@@ -173,15 +200,29 @@ def _data_bands(file: Any) -> tuple[int, ...]:
     return tuple(band for band in file.indexes if not _is_alpha(file, band))
 
 
+def place_of(file: Any) -> tuple[str, Affine]:
+    """An open file's CRS and grid. A plain image lies at the origin of their plane."""
+    path = Path(file.name)
+    if file.transform.is_degenerate or (file.transform.is_identity and (file.gcps[0] or file.rpcs)):
+        raise PatchwrightError(
+            path,
+            "has no pixel grid" + ", only ground control points or a camera model" * file.transform.is_identity,
+            "Warp it first, with gdalwarp or a GIS.",
+        )
+    if not file.transform.is_identity:
+        return file.crs.to_wkt() if file.crs else UNKNOWN_CRS, file.transform
+    if max(file.shape) > PLAIN_PITCH_PX * 3 // 4:
+        cause = f"is not georeferenced, and such an image may be up to {PLAIN_PITCH_PX * 3 // 4:,} px wide"
+        raise PatchwrightError(path, cause, "Georeference it, or cut it up.")
+    return PIXEL_CRS, Affine.scale(1, -1)
+
+
 def describe_scene(path: Path, *, bands: Sequence[int] | None = None, nodata: float | None = None) -> Scene:
     """Read a file's header. Without `bands`, all bands but an alpha band are used."""
-    with _open_quietly(path) as file:
-        if file.crs is None or file.transform.is_identity or file.transform.is_degenerate:
-            raise PatchwrightError(
-                path,
-                "is not georeferenced: it lacks a coordinate reference system or a pixel grid",
-                "Assign one in a GIS, or warp the file first if it has only ground control points.",
-            )
+    with open_raster(path) as file:
+        if file.subdatasets and not file.count:
+            raise PatchwrightError(path, "holds several images", "Save the one that you want as a GeoTIFF, in a GIS.")
+        crs, transform = place_of(file)
         chosen = tuple(bands or _data_bands(file))
         if not chosen or not set(chosen) <= set(file.indexes):
             raise PatchwrightError(
@@ -207,7 +248,7 @@ def describe_scene(path: Path, *, bands: Sequence[int] | None = None, nodata: fl
             )
         if nodata is not None and math.isnan(nodata):  # Always nodata, and JSON cannot hold it.
             nodata = None
-        scene = Scene(path, file.crs.to_wkt(), file.transform, file.width, file.height, chosen, dtype.name, nodata)
+        scene = Scene(path, crs, transform, file.width, file.height, chosen, dtype.name, nodata)
     if not scene.pixel_size_m > 0:
         raise PatchwrightError(path, "has coordinates that lie outside its own CRS", "Assign the right CRS in a GIS.")
     return scene

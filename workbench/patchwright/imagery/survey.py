@@ -15,10 +15,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from affine import Affine
 from cachetools import LRUCache
 
 from patchwright.arrays import Bools, Floats, Image, Ints
-from patchwright.errors import Cancelled, PatchwrightError
+from patchwright.errors import Cancelled, NoValidPixel, PatchwrightError
 from patchwright.files import cache_folder, replacing
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene, file_identity
@@ -100,7 +101,8 @@ def survey(scene: Scene, reader: Reader, *, cancel: Cancel = never) -> Survey:
 def _take(scene: Scene, reader: Reader, cancel: Cancel) -> Survey:
     with reader.file(scene) as file:
         area = file.width * file.height
-        scene = replace(scene, transform=file.transform, width=file.width, height=file.height, scale=1.0)
+        grid = scene.transform @ Affine.scale(1 / scene.scale)
+        scene = replace(scene, transform=grid, width=file.width, height=file.height, scale=1.0)
     # Every 8th pixel, more densely in small scenes, and at most 4 million samples or 32 million values.
     most = min(4e6, 32e6 / len(scene.bands))
     step = max(math.ceil(math.sqrt(area / most)), min(8, math.ceil(math.sqrt(area / 60e3))))
@@ -112,7 +114,7 @@ def _take(scene: Scene, reader: Reader, cancel: Cancel) -> Survey:
         strips.append(reader.read(grid, 0, row, grid.width, min(_STRIP_ROWS, grid.height - row), nearest=True))
     samples, valid = (np.concatenate(parts) for parts in zip(*strips, strict=True))
     if not valid.any():
-        raise PatchwrightError(
+        raise NoValidPixel(
             scene.path, "has no valid pixel: all of it is nodata", "Check its nodata value, or leave it out."
         )
     samples[~valid] = 0

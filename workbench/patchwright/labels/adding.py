@@ -1,17 +1,19 @@
 """Checking polygon files against a project's scenes and labels before anything is stored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import shapely
+from affine import Affine
 
 from patchwright.arrays import Bools, Ints, Shapes
 from patchwright.errors import Cancelled, PatchwrightError
-from patchwright.geometry import WGS84, crs_name, reproject_points
+from patchwright.geometry import WGS84, apply, crs_name, is_pixels, reproject_points
 from patchwright.imagery.scene import Scene
-from patchwright.labels.classes import UNCLASSIFIED
+from patchwright.labels.coco import coco_polygons, read_coco
+from patchwright.labels.pairing import Pairing
 from patchwright.labels.table import LabelTable
 from patchwright.labels.vector import Polygons, read_polygons
 from patchwright.progress import Cancel, OnEvent, Progress
@@ -41,10 +43,10 @@ def read_on_scenes(
 ) -> tuple[Polygons, Ints]:
     """All polygons, and the file that each came from. Each file must touch a scene; single polygons need not."""
     footprints = np.array([scene.footprint(crs) for scene in scenes], dtype=object)
-    shapes, names, notes = [], [], []
+    shapes, names, notes, pairing = [], [], [], Pairing(scenes)
     for done, path in enumerate(paths):
         on_event(Progress(f"Reading {path.name}", done, len(paths)))
-        found = read_polygons(path, crs, field=options.class_field, layer=options.layer, encoding=options.encoding)
+        found = _read(path, scenes, crs, options, pairing, alone=len(paths) == 1)
         touching = len(np.unique(shapely.STRtree(found.shapes).query(footprints, predicate="intersects")[1]))
         if not touching:
             raise PatchwrightError(
@@ -56,16 +58,25 @@ def read_on_scenes(
         notes += found.notes
         if off := len(found.shapes) - touching:
             notes.append(f"{path.name}: kept {counted(off, 'polygon')} off the imagery, for scenes added later.")
-        if options.class_field is not None and (empty := found.names.count("")):
-            notes.append(
-                f"{path.name}: put {counted(empty, 'polygon')} with no '{options.class_field}' "
-                f"in the class '{UNCLASSIFIED}'."
-            )
         shapes.append(found.shapes)
         names += found.names
         if cancel():
             raise Cancelled(path)
     return Polygons(np.concatenate(shapes), names, notes), np.repeat(np.arange(len(paths)), list(map(len, shapes)))
+
+
+def _read(
+    path: Path, scenes: Sequence[Scene], crs: str, options: VectorOptions, pairing: Pairing, *, alone: bool
+) -> Polygons:
+    if data := read_coco(path):
+        return coco_polygons(path, data, scenes, crs)
+    found = read_polygons(path, crs, field=options.class_field, layer=options.layer, encoding=options.encoding)
+    if not is_pixels(crs) or is_pixels(found.declared or ""):
+        return found
+    # Rows count downwards, which a GIS shows as negative.
+    upwards = np.median(shapely.bounds(found.shapes)[:, 1::2]) < 0
+    matrix = pairing.require(path, alone=alone).transform @ Affine.scale(1, -1 if upwards else 1)
+    return replace(found, shapes=apply(matrix, found.shapes))
 
 
 def _place(shapes: Shapes, crs: str) -> str:

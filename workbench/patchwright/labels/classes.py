@@ -3,7 +3,7 @@
 import itertools
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -21,15 +21,24 @@ def class_key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def heir(value: str, known: Sequence[LabelClass]) -> str | None:
+    """The name of the class that a value has become: one of that name, or one that was made from it and renamed."""
+    key = class_key(value)
+    found = [one for one in known if class_key(one.name) == key]
+    return next((one.name for one in found or known if found or class_key(one.first_name or "") == key), None)
+
+
 def free_values(taken: Collection[int]) -> Iterator[int]:
     return (value for value in range(1, MAX_CLASS_VALUE + 1) if value not in taken)
 
 
-def assign_classes(names: Sequence[str], known: Sequence[LabelClass], *, subject: str) -> tuple[Ints, list[LabelClass]]:
+def assign_classes(
+    names: Sequence[str], known: Sequence[LabelClass], *, subject: str, wanted: Mapping[str, int] | None = None
+) -> tuple[Ints, list[LabelClass]]:
     """The class value for each name, and the classes that are new. Row order makes no difference.
 
     Whole numbers from 1 to 253 keep their number as their value where all of them can. Other names take the
-    lowest free values in sorted order.
+    lowest free values in sorted order. `wanted` gives names that count as such numbers.
     """
     values = {class_key(known_class.name): known_class.value for known_class in known}
     spellings = Counter(names)
@@ -43,7 +52,8 @@ def assign_classes(names: Sequence[str], known: Sequence[LabelClass], *, subject
         )
     taken = set(values.values())
     numbers = {key: int(key) for key in new if key.isdecimal() and key == str(int(key))}
-    if not all(1 <= number <= MAX_CLASS_VALUE and number not in taken for number in numbers.values()):
+    numbers |= {key: number for name, number in (wanted or {}).items() if (key := class_key(name)) in new}
+    if len(set(numbers.values()).intersection(free_values(taken))) < len(numbers):
         ordered, numbers = sorted(new, key=lambda key: (numbers.get(key, np.inf), key)), {}
     else:
         ordered = sorted(new, key=lambda key: (key == UNCLASSIFIED, key))

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, cast
 
 import numpy as np
+import shapely
 
 from patchwright.arrays import Ints, Shapes
 from patchwright.labels.label_class import LabelClass
@@ -16,7 +17,9 @@ from patchwright.labels.table import LabelTable
 LayerName = Literal["labels", "areas", "reviewed"]
 LAYER_NAMES: tuple[LayerName, ...] = ("labels", "areas", "reviewed")
 #: The value of a complete area is an index into these.
-SOURCES = ("drawn", "imported", "scene")
+SOURCES = ("drawn", "imported", "scene", "mask", "ignored")
+#: One of the last kind is the opposite: ground that a mask has left unlabelled, and that counts as nodata.
+FROM_MASK, IGNORED = 3, 4
 #: That of a reviewed outline is one into these. What is rejected is background; what is settled is not raised again.
 VERDICTS = ("settled", "rejected")
 SETTLED, REJECTED = range(2)
@@ -89,6 +92,11 @@ class Edit:
         return self.with_swaps({name: swap.mapped(lambda t: replace(t, shapes=move(t.shapes))) for name, swap in swaps})
 
 
+@lru_cache(maxsize=4)
+def _complete(areas: Layered) -> Any:
+    return shapely.union_all(shapely.make_valid(areas.table.shapes[areas.table.values != IGNORED]))
+
+
 @dataclass(frozen=True, eq=False)
 class Content:
     """Immutable, so any thread may read it."""
@@ -113,6 +121,11 @@ class Content:
         ranks = np.zeros(256, np.int64)
         ranks[[one.value for one in self.painted]] = np.arange(len(self.classes))
         return ranks
+
+    @property
+    def complete(self) -> Any:
+        """The union of the complete areas, which may be empty."""
+        return _complete(self.areas)
 
     @property
     def rejected(self) -> Shapes:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import shapely
 
 from patchwright.arrays import Ints
 from patchwright.labels.table import LabelTable
@@ -82,10 +81,6 @@ class Layered:
         table, places = self._merged()
         vars(table)["tree"] = _PatchedTree(self.base, self.new, places)
         return table
-
-    @cached_property
-    def union(self) -> Any:
-        return shapely.union_all(shapely.make_valid(self.table.shapes))
 
 
 @dataclass(frozen=True, eq=False)

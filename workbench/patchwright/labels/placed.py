@@ -10,10 +10,10 @@ import shapely
 from affine import Affine
 from rasterio.features import rasterize
 
-from patchwright.arrays import BACKGROUND, UNVERIFIED, Bools, Floats, Image, Ints, Mask, Shapes
-from patchwright.geometry import apply, apply_bounds, boxes, burn, parts_of, reproject, same_crs
+from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Bools, Floats, Image, Ints, Mask, Shapes
+from patchwright.geometry import apply, apply_bounds, boxes, burn, parts_of, polygon_parts, reproject, same_crs
 from patchwright.imagery.scene import Scene
-from patchwright.labels.content import REJECTED, Content
+from patchwright.labels.content import IGNORED, REJECTED, Content
 from patchwright.labels.pruning import Pruner
 from patchwright.labels.table import Index
 
@@ -40,6 +40,8 @@ class PlacedLabels:
     complete: Any
     #: A tree of the proposals that were rejected, in pixels.
     rejected: Any
+    #: The same of ground that is to be ignored.
+    ignored: Any
 
     def pixels(self, indices: Ints) -> Shapes:
         """Copies of some labels on the pixel grid."""
@@ -104,8 +106,10 @@ class PlacedLabels:
             mask[:] = BACKGROUND
         elif trusted.area:
             mask[burn(parts_of(trusted), col, row, width, height)] = BACKGROUND
-        if len(rejected := self.rejected.geometries[self.rejected.query(window)]):
-            mask[burn(rejected, col, row, width, height)] = BACKGROUND
+        for tree, code in ((self.rejected, BACKGROUND), (self.ignored, IGNORE)):
+            near = tree.geometries[tree.query(window)] if len(tree) else ()
+            if len(near) and len(parts := polygon_parts(shapely.clip_by_rect(near, *window.buffer(1).bounds))[0]):
+                mask[burn(parts, col, row, width, height)] = code
         self._paint(mask, col, row, self.values)
         return mask
 
@@ -161,7 +165,12 @@ def place_labels(scene: Scene, content: Content) -> PlacedLabels:
     rows = np.sort(labels.tree.query(reach))
     world = reproject(labels.shapes[rows], crs, scene.crs)
     tree = _PartOfTree(labels.tree, rows) if same_crs(crs, scene.crs) else shapely.STRtree(world)
-    complete = scene.clip(content.areas.union, crs)
-    reviewed = content.reviewed.near(reach.bounds)
-    rejected = shapely.STRtree(scene.to_pixels(reviewed.shapes[reviewed.values == REJECTED], crs))
-    return PlacedLabels(scene, rows, labels.values[rows], world, tree, content.ranks, complete, rejected)
+    complete = scene.clip(content.complete, crs)
+    rejected, ignored = (
+        shapely.STRtree(shapely.make_valid(scene.to_pixels(near.shapes[near.values == value], crs)))
+        for near, value in (
+            (content.reviewed.near(reach.bounds), REJECTED),
+            (content.areas.near(reach.bounds), IGNORED),
+        )
+    )
+    return PlacedLabels(scene, rows, labels.values[rows], world, tree, content.ranks, complete, rejected, ignored)

@@ -13,9 +13,21 @@ import shapely
 
 from patchwright.arrays import Ints, Shapes
 from patchwright.errors import PatchwrightError
-from patchwright.geometry import crs_name, repaired, reproject
+from patchwright.geometry import crs_name, is_known, repaired, reproject
 from patchwright.labels.plain_paths import plain_input
 from patchwright.wording import counted, listed
+
+MAX_POLYGONS, MAX_VERTICES, MAX_ALL_VERTICES = 10_000_000, 5_000_000, 200_000_000
+
+
+def require_within_limits(path: Path, polygons: int, most_vertices: int = 0, all_vertices: int = 0) -> None:
+    for count, limit, what, remedy in (
+        (polygons, MAX_POLYGONS, "polygons", "Cut the file down to your area."),
+        (most_vertices, MAX_VERTICES, "vertices in one polygon", "Simplify or subdivide it in a GIS."),
+        (all_vertices, MAX_ALL_VERTICES, "vertices", "Simplify the polygons, or cut the file down to your area."),
+    ):
+        if count > limit:
+            raise PatchwrightError(path, f"has {count:,} {what}, and the limit is {limit:,}", remedy)
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,8 @@ class Polygons:
     names: list[str]
     #: What was repaired, skipped or assumed.
     notes: list[str]
+    #: The CRS that the file names.
+    declared: str | None = None
 
 
 @contextmanager
@@ -66,16 +80,18 @@ def _choose_layer(path: Path, layer: str | None) -> str:
     raise PatchwrightError(path, cause, f"Name the layer to import: {listed(layers)}.")
 
 
-def field_values(path: Path, *, layer: str | None = None, rows: int = 5000) -> dict[str, Counter[str]]:
-    """Each field with the values in its first rows, to help choose the class field."""
+def field_values(
+    path: Path, *, layer: str | None = None, encoding: str | None = None, only: str | None = None
+) -> dict[str, Counter[str]]:
+    """Each field with the values in its first rows, to help choose the class field; or one with those of all rows."""
+    part: dict[str, Any] = {"columns": [only]} if only else {"max_features": 5000}
     with _gdal(path) as (gdal, source):
-        meta, _, _, columns = gdal.raw.read(
-            source, layer=_choose_layer(path, layer), read_geometry=False, max_features=rows
-        )
-    return {str(name): Counter(map(_text, column)) for name, column in zip(meta["fields"], columns, strict=True)}
+        layer = _choose_layer(path, layer)
+        meta, _, _, columns = gdal.raw.read(source, layer=layer, encoding=encoding, read_geometry=False, **part)
+    return {str(name): Counter(map(as_text, column)) for name, column in zip(meta["fields"], columns, strict=True)}
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     """3, 3.0 and " 3 " are one value: GDAL turns whole numbers into floats in a column with gaps."""
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else np.format_float_positional(value, trim="-")
@@ -85,23 +101,28 @@ def _text(value: Any) -> str:
 def read_polygons(
     path: Path, crs: str, *, field: str | None = None, layer: str | None = None, encoding: str | None = None
 ) -> Polygons:
-    """Read a layer into `crs`, which is also assumed for a file that names none."""
+    """Read a layer into `crs`, which is also assumed for a file that names none. A stand-in takes any as it is."""
     layer = _choose_layer(path, layer)
     with _gdal(path) as (gdal, source):
         columns = []
+        if field is not None or path.stat().st_size > 100 * MAX_POLYGONS:
+            info = gdal.read_info(source, layer=layer, encoding=encoding)
+            require_within_limits(path, info["features"])
         if field is not None:
-            fields = list(gdal.read_info(source, layer=layer, encoding=encoding)["fields"])
+            fields = list(info["fields"])
             columns = [field] if field in fields else [f for f in fields if f.casefold() == field.casefold()]
             if len(columns) != 1:
                 remedy = f"Choose one of {listed(fields, 40)}." if fields else "Import it with no class field."
                 raise PatchwrightError(path, f"has no field '{field}'", remedy)
         meta, _, wkb, values = gdal.raw.read(source, layer=layer, columns=columns, encoding=encoding, force_2d=True)
     found = shapely.from_wkb(wkb, on_invalid="fix")
-    shapes, rows, notes = _valid_polygons(path, found, meta["crs"] or crs, crs)
-    if meta["crs"] is None:
+    vertices = shapely.get_num_coordinates(found)
+    require_within_limits(path, len(found), vertices.max(initial=0), vertices.sum())
+    shapes, rows, notes = _valid_polygons(path, found, meta["crs"] if meta["crs"] and is_known(crs) else crs, crs)
+    if meta["crs"] is None and is_known(crs):
         notes.append(f"it names no CRS, so the imagery's ({crs_name(crs)}) was assumed")
-    names = [_text(value) for value in values[0][rows]] if columns else [""] * len(rows)
-    return Polygons(shapes, names, [f"{path.name}: {note}." for note in notes])
+    names = [as_text(value) for value in values[0][rows]] if columns else [""] * len(rows)
+    return Polygons(shapes, names, [f"{path.name}: {note}." for note in notes], meta["crs"])
 
 
 def _valid_polygons(path: Path, found: Shapes, source: str, target: str) -> tuple[Shapes, Ints, list[str]]:

@@ -52,6 +52,9 @@ class ModelCard(BaseModel):
     #: How many bands, but for alpha, the files had that `bands` were chosen from; and their declared nodata value.
     file_bands: int | None = None
     nodata: float | None = None
+    #: If the scenes had no CRS, `pixel_size_m` is in their pixels, or else in units that nobody knows.
+    in_metres: bool = True
+    in_pixels: bool = False
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 
 from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Floats, Image, Ints, Mask, is_object
 from patchwright.augment.feed import Feed
-from patchwright.augment.sample import Sample
+from patchwright.augment.sample import Sample, warpable
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import burn, parts_of
@@ -26,7 +26,6 @@ from patchwright.wording import listed
 #: Whoever drew an outline also saw that the ground just outside it is not the object.
 _TRUSTED_RING = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 _SCORING_TILE_PX = 512
-_WARPABLE = ("uint8", "uint16", "int16", "float32")
 
 
 def model_input(patch: Patch, focus: tuple[int, int] | None = None) -> Sample:
@@ -37,7 +36,7 @@ def model_input(patch: Patch, focus: tuple[int, int] | None = None) -> Sample:
         image[~valid] = image[valid].mean(axis=0, dtype=np.float64) if valid.any() else 0
     near = cv2.dilate(is_object(codes).view(np.uint8), _TRUSTED_RING) > 0
     codes[near & (codes == UNVERIFIED)] = BACKGROUND
-    return Sample(image if image.dtype.name in _WARPABLE else image.astype(np.float32), codes, focus)
+    return Sample(warpable(image), codes, focus)
 
 
 def patch_input(reader: PatchReader, row: int) -> Sample:
@@ -121,6 +120,11 @@ class PlanData:
         pixels = self._pixels[0]
         deviation = pixels.std(axis=0, dtype=np.float64)
         return pixels.mean(axis=0, dtype=np.float64), np.where(deviation > 0, deviation, 1)
+
+    @property
+    def value_range(self) -> Floats:
+        """(2, bands): the 2nd and 98th percentile of each band on the training split."""
+        return np.percentile(self._pixels[0].astype(np.float64), [2, 98], axis=0)
 
     def class_weights(self) -> list[float]:
         """For background and each class: the median share of the training pixels over its own, within limits."""

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from patchwright.errors import PatchwrightError
+from patchwright.geometry import is_pixels
 from patchwright.imagery.scene import data_bands
 from patchwright.learning.card import ModelCard, Validation, read_card
 from patchwright.learning.checkpoint import Checkpoint, load_checkpoint
@@ -90,4 +91,6 @@ def _card(data: PlanData, spec: TrainSpec) -> ModelCard:
         patch_size_px=plan.spec.patch_size_px,
         file_bands=len(data_bands(plan.scenes[0].path)),
         nodata=plan.scenes[0].nodata,
+        in_metres=bool(plan.scenes[0].file_crs),
+        in_pixels=is_pixels(plan.scenes[0].crs),
     )

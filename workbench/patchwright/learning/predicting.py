@@ -11,19 +11,21 @@ from typing import Any
 import shapely
 
 from patchwright.errors import Cancelled, PatchwrightError, writing
-from patchwright.files import IMAGE_SUFFIXES, PathName, PathNames, absolute, find_files
-from patchwright.imagery.adding import label_crs
+from patchwright.files import PathName, PathNames, absolute, short_names
+from patchwright.imagery.adding import label_crs, without_plain
+from patchwright.imagery.gathering import gather_images
+from patchwright.imagery.placing import placed
 from patchwright.imagery.scene import Scene
-from patchwright.labels.vector import read_polygons
+from patchwright.labels.adding import VectorOptions, read_on_scenes
 from patchwright.learning.predictor import Predictor, model_file
 from patchwright.prediction.fitting import scene_for
 from patchwright.prediction.geotiffs import bounded_cache, is_prediction, require_whole
 from patchwright.prediction.record import probabilities_path
-from patchwright.prediction.saving import Saver, raster_paths, short_names
+from patchwright.prediction.saving import Saver, raster_paths
 from patchwright.prediction.spec import PredictSpec
 from patchwright.prediction.stored import record_path, stored_record
 from patchwright.prediction.sweep import Sweep
-from patchwright.progress import Cancel, OnEvent, Predicted, ignore, never
+from patchwright.progress import Cancel, Notice, OnEvent, Predicted, ignore, never
 from patchwright.project import Project
 from patchwright.wording import counted, listed
 
@@ -49,11 +51,31 @@ def predict(
     """
     began, spec = time.monotonic(), spec or PredictSpec()
     predictor = Predictor(model_file(model), spec, on_event, cancel)
-    files = find_files(images, IMAGE_SUFFIXES)
-    files = [file for file in files if not is_prediction(file)] or files
-    scenes = [scene_for(predictor.card, file, bands=bands, nodata=nodata) for file in files]
-    crs = label_crs(scenes, scenes[0].crs)
-    shape = None if area is None else shapely.union_all(read_polygons(absolute(area), crs).shapes)
+    with tempfile.TemporaryDirectory(prefix="patchwright-") as stacks:
+        gathered = gather_images(images, absolute(stacks))
+        gathered.files = [file for file in gathered.files if not is_prediction(file)] or gathered.files
+        described = [scene_for(predictor.card, file, bands=bands, nodata=nodata) for file in gathered.files]
+        scenes = placed(without_plain(gathered, described), ())[0]
+        for note in gathered.notes:
+            on_event(Notice(note))
+        return _predict(predictor, scenes, out, spec, polygons, area, began, on_event, cancel)
+
+
+def _predict(
+    predictor: Predictor,
+    scenes: list[Scene],
+    out: PathName,
+    spec: PredictSpec,
+    polygons: PathName | None,
+    area: PathName | None,
+    began: float,
+    on_event: OnEvent,
+    cancel: Cancel,
+) -> Predicted:
+    files, crs, shape = [scene.path for scene in scenes], label_crs(scenes, scenes[0].crs), None
+    if area:
+        found = read_on_scenes([absolute(area)], scenes, crs, VectorOptions(), on_event=ignore, cancel=cancel)[0]
+        shape = shapely.union_all(found.shapes)
     if area and polygons and absolute(area) == absolute(polygons):
         raise PatchwrightError(area, "is both the area and the result", "Choose another name for the polygons.")
     rasters, names = dict(zip(scenes, raster_paths(files, absolute(out), spec), strict=True)), short_names(files)

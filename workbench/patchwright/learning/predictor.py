@@ -91,23 +91,27 @@ class Predictor:
                 self.warn(warning)
         own, wanted = length(sweep.scene.pixel_size_m), length(self.card.pixel_size_m)
         sizes = f"Pixels of {own} are resampled to the model's {wanted}."
-        if sweep.grid.scale != 1 and sizes not in self._told:
+        if self.card.in_metres != bool(sweep.scene.file_crs):
+            sizes = "The image or the model has no known pixel size, so the pixels are taken as they are."
+        if (sweep.grid.scale != 1 or self.card.in_metres != bool(sweep.scene.file_crs)) and sizes not in self._told:
             self._told.add(sizes)
             self._on_event(Notice(sizes))
 
     def record(self, sweep: Sweep, path: Path, *, place: str = "", streaming: bool = False) -> Record:
         """Predict into a new file. `place` says which of several scenes this is."""
         self._look_over(sweep)
-        inference = self._inference
+        inference, grid = self._inference, cropped(sweep, path)
         header = Header(
             model=str(self._model),
             stamp=self.stamp,
             classes=self._classes,
             flips=self._spec.flips,
+            crs=grid.crs,
+            transform=grid.transform[:6],
             scale=sweep.grid.scale,
             border=None if sweep.area is None else sweep.border.wkt,
         )
-        record, total, done = Record(cropped(sweep, path), header), sum(map(len, sweep.tiling.rows)), 0
+        record, total, done = Record(grid, header), sum(map(len, sweep.tiling.rows)), 0
         pieces: deque[Streamed] = deque()
 
         def advanced(windows: int = 1) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from patchwright.errors import PatchwrightError
+from patchwright.geometry import is_pixels
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene, data_bands, describe_scene
 from patchwright.learning.card import ModelCard
@@ -50,6 +51,8 @@ def grid_for(card: ModelCard, scene: Scene) -> Scene:
             f"is read with {counted(len(scene.bands), 'band')}, and the model takes {len(card.bands)}",
             "Choose as many bands, or a model that was trained on such imagery.",
         )
+    if card.in_metres != bool(scene.file_crs) or card.in_pixels != is_pixels(scene.crs):
+        return scene  # Their sizes cannot be compared.
     if 1 / _SAME_SIZE < card.pixel_size_m / scene.pixel_size_m < _SAME_SIZE:
         return scene
     return at_pixel_size(scene, card.pixel_size_m, "Use finer imagery, or train a model at this pixel size.")

@@ -9,27 +9,19 @@ import rasterio
 from rasterio._err import CPLE_BaseError
 from rasterio.enums import Resampling
 from rasterio.errors import RasterioError
-from rasterio.windows import Window
 
 from patchwright.imagery.scene import Scene
+from patchwright.imagery.strips import BLOCK_PX
 from patchwright.wording import gist
 
 #: A file with this tag is Patchwright's own output, which a later prediction may replace.
 TAG = "PATCHWRIGHT_PREDICTION"
-BLOCK_PX = 256
-_STRIP_PX = 8 << 20
 
 
 def bounded_cache() -> AbstractContextManager[object]:
     """GDAL would keep up to 5% of the computer's memory in blocks that are never read again."""
     environment: AbstractContextManager[object] = rasterio.Env(GDAL_CACHEMAX=128 << 20)
     return environment
-
-
-def strips(grid: Scene) -> list[Window]:
-    """Whole rows of blocks, of a bounded number of pixels as far as the width allows."""
-    step = max(1, _STRIP_PX // grid.width // BLOCK_PX) * BLOCK_PX
-    return [Window(0, row, grid.width, min(step, grid.height - row)) for row in range(0, grid.height, step)]
 
 
 @contextmanager
@@ -42,7 +34,14 @@ def new_geotiff(path: Path, grid: Scene, bands: int, *, note: str, **options: An
         "interleave": "band",
         "bigtiff": "if_safer",
     }
-    place = grid.width, grid.height, bands, grid.crs, grid.transform, "uint8"
+    place = (
+        grid.width,
+        grid.height,
+        bands,
+        grid.file_crs,
+        None if grid.file_transform.is_identity else grid.file_transform,
+        "uint8",
+    )
     try:
         with rasterio.open(path, "w", "GTiff", *place, compress="deflate", **layout, **options) as file:
             file.update_tags(**{TAG: note})

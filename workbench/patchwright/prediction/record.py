@@ -28,6 +28,9 @@ class Header(BaseModel, frozen=True):
     #: As the model knows them.
     classes: tuple[LabelClass, ...]
     flips: bool
+    #: The grid in the project's terms, which the file itself lacks for an image with no CRS.
+    crs: str
+    transform: tuple[float, float, float, float, float, float]
     #: The image's pixels to one of the model's.
     scale: float
     #: Where only an area was predicted: as WKT in the record's pixels, its border within the scene.
@@ -62,7 +65,7 @@ class Record:
             except (KeyError, ValidationError) as error:
                 raise PatchwrightError(path, "is not a stored prediction", "Predict the scene again.") from error
             return cls(
-                Scene(path, file.crs.to_wkt(), file.transform, file.width, file.height, (1, 2, 3), "uint8"), header
+                Scene(path, header.crs, Affine(*header.transform), file.width, file.height, (1, 2, 3), "uint8"), header
             )
 
     @contextmanager

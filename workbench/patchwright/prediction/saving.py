@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +11,14 @@ import shapely
 
 from patchwright.arrays import IGNORE, Mask, Shapes
 from patchwright.errors import Cancelled, PatchwrightError, writing
-from patchwright.files import absolute, replacing
-from patchwright.geometry import apply, reproject
+from patchwright.export.polygon_file import PolygonWriter, polygon_file
+from patchwright.files import absolute, replacing, short_names
+from patchwright.geometry import apply, is_known, reproject
+from patchwright.imagery.strips import strips
 from patchwright.labels.shaping import valid
 from patchwright.outlining import Objects, whole_objects
-from patchwright.prediction.geotiffs import is_prediction, new_geotiff, strips
+from patchwright.prediction.geotiffs import is_prediction, new_geotiff
 from patchwright.prediction.outlines import plain_tolerance_px, refined
-from patchwright.prediction.polygon_file import PolygonWriter, polygon_file
 from patchwright.prediction.record import Record, probabilities_path
 from patchwright.prediction.separating import separated
 from patchwright.prediction.spec import PredictSpec
@@ -27,13 +27,6 @@ from patchwright.progress import Cancel, OnEvent, Predicted, Progress
 #: Of the polygons. No name is longer than a Shapefile allows.
 FIELDS = {"class": object, "value": np.int32, "confidence": float, "area_m2": float, "scene": object}
 _TIFF = (".tif", ".tiff")
-
-
-def short_names(images: Sequence[Path]) -> dict[Path, str]:
-    """Their paths from the folder that they all lie below."""
-    levels = zip(*(image.parent.parts for image in images), strict=False)
-    depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    return {image: "/".join(image.parts[max(depth, 1) :]) for image in images}
 
 
 def raster_paths(images: Sequence[Path], out: Path, spec: PredictSpec) -> list[Path]:
@@ -68,7 +61,9 @@ class Saver:
         self._target = polygons
         self._writer: PolygonWriter | None = None
         if polygons:
-            self._writer = stack.enter_context(polygon_file(polygons, "predictions", crs, FIELDS, multi=multi))
+            self._writer = stack.enter_context(
+                polygon_file(polygons, "predictions", crs if is_known(crs) else None, FIELDS, multi=multi)
+            )
 
     def save(self, record: Record, scene: str, raster: Path | None) -> None:
         if self._writer:
@@ -132,7 +127,7 @@ class Saver:
                     "area_m2": areas[kept],
                     "scene": scene,
                 }
-                shapes = reproject(apply(grid.transform, shapes[kept]), grid.crs, writer.crs)
+                shapes = reproject(apply(grid.file_transform, shapes[kept]), grid.crs, writer.crs or grid.crs)
                 writer.add(np.array([valid(shape) for shape in shapes], object) if writer.multi else shapes, columns)
 
     def _refined(self, objects: Objects, record: Record) -> Shapes:

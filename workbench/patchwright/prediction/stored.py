@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from patchwright.errors import PatchwrightError
-from patchwright.files import PathName, absolute
+from patchwright.files import PathName, absolute, short_names
 from patchwright.imagery.scene import Scene, file_identity
 from patchwright.prediction.classes import as_now
 from patchwright.prediction.geotiffs import bounded_cache
 from patchwright.prediction.record import Record
-from patchwright.prediction.saving import Saver, raster_paths, short_names
+from patchwright.prediction.saving import Saver, raster_paths
 from patchwright.prediction.spec import PredictSpec
 from patchwright.progress import Cancel, Notice, OnEvent, Predicted, ignore, never
 from patchwright.project import Project

@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 
 from patchwright.arrays import Image, Ints, Mask
 from patchwright.geometry import burn
+from patchwright.imagery.strips import strips
 from patchwright.labels.content import Content
 from patchwright.labels.placed import PlacedLabels, place_labels
 from patchwright.outlining import Objects, whole_objects
 from patchwright.prediction.evidence import Evidence
-from patchwright.prediction.geotiffs import strips
 from patchwright.prediction.record import Record
 from patchwright.prediction.separating import separated
 

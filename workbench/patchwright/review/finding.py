@@ -10,12 +10,13 @@ from patchwright.arrays import Floats, Ints
 from patchwright.errors import Cancelled
 from patchwright.geometry import apply, boxes, reproject
 from patchwright.imagery.scene import Scene
+from patchwright.imagery.strips import strips
 from patchwright.labels.content import Content
 from patchwright.labels.placed import PlacedLabels
 from patchwright.labels.shaping import mean_width
 from patchwright.outlining import Objects
 from patchwright.prediction.classes import own_values
-from patchwright.prediction.geotiffs import bounded_cache, strips
+from patchwright.prediction.geotiffs import bounded_cache
 from patchwright.prediction.outlines import plain_tolerance_px, refined
 from patchwright.prediction.record import Record
 from patchwright.prediction.stored import PREDICTIONS, of_latest_model, stored_records

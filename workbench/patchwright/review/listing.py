@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import shapely
 
+from patchwright.export.polygon_file import polygon_file
 from patchwright.files import PathName, absolute
 from patchwright.labels.content import Content
-from patchwright.prediction.polygon_file import polygon_file
 from patchwright.review.queue import KINDS, Queue
 
 _FIELDS = {"rank": np.int32, "kind": object, "class": object, "confidence": float, "label": np.int64, "in_patch": bool}

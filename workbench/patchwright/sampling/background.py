@@ -86,6 +86,8 @@ def _clear(origins: Ints, labels: PlacedLabels, inner: cKDTree | None, size: int
     else:
         hit = shapely.intersects(boxes(squares[window]), shapes)
     clear[rows[window[hit]]] = False
+    if len(labels.ignored):
+        clear[rows[labels.ignored.query(boxes(squares), predicate="intersects")[0]]] = False
     return clear
 
 

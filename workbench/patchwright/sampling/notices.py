@@ -47,7 +47,9 @@ def _split(plan: PatchPlan) -> Iterator[str]:
 
 def _background(plan: PatchPlan) -> Iterator[str]:
     chosen = plan.patches[(plan.patches.kind == BACKGROUND_PATCH) & ~plan.patches.is_hard_negative]
-    if short := plan.background_shortfall:
+    # Where the classes cover nearly all ground, there is no background to learn.
+    is_covered = plan.layout.pieces.area_px.sum() > 0.9 * sum(ground.shape.area for ground in plan.grounds)
+    if (short := plan.background_shortfall) and not is_covered:
         where = "inside complete areas" if plan.project.has_complete_areas else "far enough from every label"
         yield (
             f"Background is {counted(short, 'patch', 'patches')} short ({len(chosen):,} of {len(chosen) + short:,}): "

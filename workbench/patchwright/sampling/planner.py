@@ -28,7 +28,7 @@ from patchwright.sampling.pieces import cut_pieces
 from patchwright.sampling.plan import Patches, PatchPlan
 from patchwright.sampling.regions import Regions
 from patchwright.sampling.resolution import working_scenes
-from patchwright.sampling.spec import BACKGROUND_PATCH, OBJECT, TRAIN, SamplingSpec
+from patchwright.sampling.spec import BACKGROUND_PATCH, MAX_PATCHES, OBJECT, TRAIN, SamplingSpec
 from patchwright.sampling.split import split_new_ground
 from patchwright.sampling.stored import extend_split, stored_split, stored_vetoes
 
@@ -66,7 +66,13 @@ class Planner:
         scenes = working_scenes(project.scenes, spec.pixel_size_m)
         placed = self._stage(
             "placed",
-            (scenes, project.labels, project.complete, project.content.ranks.tobytes(), project.content.reviewed.table),
+            (
+                scenes,
+                project.labels,
+                project.content.areas.table,
+                project.content.ranks.tobytes(),
+                project.content.reviewed.table,
+            ),
             lambda: tuple(place_labels(scene, project.content) for scene in scenes),
         )
         stored, provisional = self._split(project, placed, spec)
@@ -124,6 +130,11 @@ class Planner:
             (layout, spec.patch_size_px, spec.min_object_px, spec.keep_whole, spec.boundary_anchors),
             lambda: find_anchors(layout.pieces, layout.grounds, layout.scenes, spec, reader),
         )
+        if len(anchors) > MAX_PATCHES:
+            cause = (
+                f"{spec.patch_size_px} px would give up to {len(anchors):,} patches, and the limit is {MAX_PATCHES:,}"
+            )
+            raise PatchwrightError("Patch size", cause, "Use larger patches or pixels, or a larger smallest object.")
         clusters, anchor_cluster = self._stage(
             "clusters", (anchors, spec.d_min), lambda: cluster_anchors(anchors, layout.pieces, spec)
         )

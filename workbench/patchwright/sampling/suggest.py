@@ -39,8 +39,9 @@ def suggest_sizes(plan: PatchPlan) -> Suggestion:
     pixel = float(f"{base * factor:.3g}")
     possible = [size for size in _PATCH_SIZES if size * pixel <= room] or [_PATCH_SIZES[0]]
     patch = next((size for size in possible if size >= 128 and size * pixel >= 1.1 * large), possible[-1])
+    ground = f", which is {length(typical)} at {length(pixel)}" * bool(scenes[0].file_crs)
     reason = (
-        f"A typical object is {length(typical)} long, or {typical / pixel:.0f} px at {length(pixel)}. "
+        f"A typical object is {typical / pixel:.0f} px long{ground}. "
         f"Patches of {patch} px are large enough for {np.mean(lengths <= patch * pixel):.0%} of the objects."
     )
     return Suggestion(pixel if factor > 1 else None, patch, reason)

@@ -27,6 +27,7 @@ _CYAN = "#2ee6ff"
 FOOTPRINT, BACKGROUND, _VETO = Ink("#d0ffffff"), Ink(_CYAN, 0.14, 1.2), Ink("#ff3b3b", 0.15, 1.4, dashed=True)
 CENTROID, CLUSTER, CANDIDATE = Ink("#e5383b"), Ink("#ff4fd8", width=1.6), Ink(_CYAN)
 REJECTION, PROPOSAL = Ink(_CYAN, 0.2, 1.6, dashed=True), Ink("#ffffff", 0, 1.2, dashed=True)
+IGNORED_GROUND = Ink("#9b9b9b", 0.5, 1)
 COMPLETE, BUFFER = Ink("#7dff8a", 0.06, 2, dashed=True), Ink("#ff6a3d", 0.3, 0)
 
 

@@ -8,14 +8,14 @@ import shapely
 
 from patchwright.arrays import Floats, Ints, Shapes
 from patchwright.imagery.scene import Scene
-from patchwright.labels.content import REJECTED, Content, Edit, LayerName
+from patchwright.labels.content import IGNORED, REJECTED, Content, Edit, LayerName
 from patchwright.labels.layered import Layered
 from patchwright.labels.table import LabelTable
 from patchwright.sampling.ground import members
 from patchwright.view_spec import ViewSpec
 from patchwright_services.desk import Desk
 from patchwright_services.tiles import Box
-from patchwright_ui.qt.canvas.drawing import COMPLETE, REJECTION
+from patchwright_ui.qt.canvas.drawing import COMPLETE, IGNORED_GROUND, REJECTION
 from patchwright_ui.qt.canvas.overlay_layer import OverlayLayer
 from patchwright_ui.qt.canvas.sketch import Ink, Sketch
 from patchwright_ui.qt.lane import Lane
@@ -40,7 +40,9 @@ class _Moment:
         if not np.isfinite(ground).all():  # Zoomed out so far that the view leaves the globe.
             ground = self.scene.footprint(self.content.crs).bounds
         if "areas" not in self.unseen:
-            self._table(sketch, self.content.areas.near(ground), COMPLETE)
+            areas = self.content.areas.near(ground)
+            self._table(sketch, areas[areas.values != IGNORED], COMPLETE)
+            self._table(sketch, areas[areas.values == IGNORED], IGNORED_GROUND)
         if "reviewed" not in self.unseen:
             reviewed = self.content.reviewed.near(ground)
             self._table(sketch, reviewed[reviewed.values == REJECTED], REJECTION)

@@ -142,7 +142,7 @@ class MapView(pg.GraphicsView):
     def _scene_changed(self) -> None:
         scene = self._session.scene
         self.imagery.show_scene(scene)
-        self.scale_bar.setVisible(scene is not None)
+        self.scale_bar.setVisible(bool(scene and scene.file_crs))
         for layer in self._pictures:
             layer.clear()
         if scene:

@@ -144,7 +144,7 @@ OVERLAYS = (
     Overlay(
         "complete",
         "Complete areas",
-        "Ground marked as fully labelled: what has no polygon there is background.",
+        "Ground marked as fully labelled: what has no polygon there is background. Grey is what a mask says to ignore.",
         None,
         _square(drawing.COMPLETE),
         lambda plan: len(parts_of(plan.project.complete)),

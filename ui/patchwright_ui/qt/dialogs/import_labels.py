@@ -1,29 +1,51 @@
-"""Choosing the layer and the class field of label files."""
+"""Choosing the layer and the class field of label files, and what each value becomes."""
 
 from collections import Counter
 from pathlib import Path
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED
+from patchwright.arrays import MAX_CLASS_VALUE
+from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, class_key, heir
+from patchwright.labels.coco import CATEGORY, categories, read_coco
 from patchwright.labels.vector import field_values, polygon_layers
 from patchwright.project import Project
 from patchwright.wording import counted, listed
 from patchwright_ui.qt.dialogs.form import FormDialog
+from patchwright_ui.qt.lane import Lane
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.widgets.basics import label
+from patchwright_ui.qt.widgets.value_map import Value, ValueMap
 
 #: Fields by these names are offered first, if they hold more than one value.
 _LIKELY = ("class", "class_name", "classname", "class_id", "category", "label")
+_ENCODINGS = {
+    None: "As the file says",
+    "utf-8": "Unicode (UTF-8)",
+    "cp1252": "Western (Windows-1252)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp936": "Chinese (GBK)",
+    "cp949": "Korean",
+}
 #: For each layer to choose from, the fields that all files have, with their values.
 Contents = dict[str | None, dict[str, Counter[str]]]
 
 
-def _contents(paths: list[Path]) -> Contents:
-    several = [layers for layers in map(polygon_layers, paths) if len(layers) > 1]
+def _fields(path: Path, layer: str | None, encoding: str | None, only: str | None = None) -> dict[str, Counter[str]]:
+    if data := read_coco(path):
+        return {CATEGORY: categories(path, data)}
+    return field_values(path, layer=layer, encoding=encoding, only=only)
+
+
+def _contents(paths: list[Path], encoding: str | None) -> Contents:
+    several = [layers for path in paths if not read_coco(path) and len(layers := polygon_layers(path)) > 1]
     contents: Contents = {}
     for layer in several[0] if several else [None]:
-        found = [field_values(path, layer=layer) for path in paths]
+        found = [_fields(path, layer, encoding) for path in paths]
         shared = [name for name in found[0] if all(name in fields for fields in found)]
         contents[layer] = {name: sum((fields[name] for fields in found), Counter()) for name in shared}
     return contents
@@ -34,7 +56,7 @@ def import_labels(parent: QWidget, session: Session, paths: list[Path]) -> None:
 
     def look(project: Project) -> Contents:
         project.require_scenes()
-        return _contents(paths)
+        return _contents(paths, None)
 
     session.change(look, lambda contents: ImportLabelsDialog(parent, session, paths, contents).open())
 
@@ -43,49 +65,92 @@ class ImportLabelsDialog(FormDialog):
     def __init__(self, parent: QWidget, session: Session, paths: list[Path], contents: Contents) -> None:
         super().__init__(parent, "Import labels", "Import")
         self._session, self._paths, self._contents = session, paths, contents
-        self.layer, self.field = QComboBox(), QComboBox(maxVisibleItems=20)
-        classes = session.project.classes
+        self._lane, self._asked = Lane(self), object()
+        self.layer, self.field, self.encoding = QComboBox(), QComboBox(maxVisibleItems=20), QComboBox()
+        self.values, classes = ValueMap("Polygons", "(skip)"), session.project.classes
         self.name = QLineEdit(classes[0].name if len(classes) == 1 else DEFAULT_CLASS)
         for layer in contents:
             self.layer.addItem(layer or "", layer)
+        for code, title in _ENCODINGS.items():
+            self.encoding.addItem(title, code)
         self.form.addRow("Files" if len(paths) > 1 else "File", label(listed((path.name for path in paths), 6)))
-        self.form.addRow("Layer", self.layer)
-        self.form.addRow("Class field", self.field)
-        self.form.addRow("Class name", self.name)
+        for title, widget in {
+            "Layer": self.layer,
+            "Text": self.encoding,
+            "Class field": self.field,
+            "Class name": self.name,
+        }.items():
+            self.form.addRow(title, widget)
+        self.form.addRow(self.values)
         self.form.setRowVisible(self.layer, len(contents) > 1)
+        self.form.setRowVisible(self.encoding, any(path.suffix.lower() in (".shp", ".zip") for path in paths))
         self.layer.currentIndexChanged.connect(self._list_fields)
-        self.field.currentIndexChanged.connect(self._preview)
+        for box in (self.field, self.encoding):
+            box.currentIndexChanged.connect(self._preview)
+        self._lane.failed.connect(lambda error: self.note.setText(str(error)))
         self.accepted.connect(self._import)
+        self.finished.connect(self._lane.close)
         self._list_fields()
 
-    @property
-    def _fields(self) -> dict[str, Counter[str]]:
-        return self._contents[self.layer.currentData()]
-
     def _list_fields(self) -> None:
-        self.field.clear()
-        self.field.addItem("None: all polygons are one class", None)
-        for name, values in self._fields.items():
-            if set(values) - {""}:
-                self.field.addItem(name, name)
-                if name.casefold() in _LIKELY and len(values) > 1 and not self.field.currentIndex():
-                    self.field.setCurrentIndex(self.field.count() - 1)
+        with QSignalBlocker(self.field):
+            self.field.clear()
+            self.field.addItem("None: all polygons are one class", None)
+            for name, values in self._contents[self.layer.currentData()].items():
+                if set(values) - {""}:
+                    self.field.addItem(name, name)
+                    is_likely = name.casefold() in _LIKELY and (len(values) > 1 or name == CATEGORY)
+                    if is_likely and not self.field.currentIndex():
+                        self.field.setCurrentIndex(self.field.count() - 1)
+        self._preview()
 
     def _preview(self) -> None:
-        field = self.field.currentData()
+        """The chosen field is read whole, so that no value comes as a surprise."""
+        asked = self._asked = layer, encoding, field = (
+            self.layer.currentData(),
+            self.encoding.currentData(),
+            self.field.currentData(),
+        )
         self.form.setRowVisible(self.name, field is None)
-        if field is None:
-            self.note.setText("The polygons are added to the project's labels, in whatever CRS they come.")
+        self.form.setRowVisible(self.values, field is not None)
+        self.values.display([], [])
+        self.go.setEnabled(field is None)
+        self.note.setText(
+            "Reading…" if field else "The polygons are added to the project's labels, in whatever CRS they come."
+        )
+
+        def read() -> Counter[str]:
+            return sum((_fields(path, layer, encoding, field).get(field, Counter()) for path in self._paths), Counter())
+
+        if field is not None:
+            self._lane.run(
+                read, lambda values: self._list_values(values) if asked is self._asked else None, key="values"
+            )
+
+    def _list_values(self, values: Counter[str]) -> None:
+        classes, spelt, counts = self._session.project.classes, dict[str, str](), Counter[str]()
+        for value, count in values.most_common():
+            counts[spelt.setdefault(class_key(value), value)] += count
+        if len(counts) > MAX_CLASS_VALUE:
+            self.note.setText(
+                f"It has {len(counts):,} values, and the limit is {MAX_CLASS_VALUE} classes. Choose another."
+            )
             return
-        values = self._fields[field].most_common()
-        shown = listed((f"{value or UNCLASSIFIED} ({count:,})" for value, count in values), 10)
-        self.note.setText(f"{counted(len(values), 'value')} in the first rows: {shown}.")
+        order = sorted(counts, key=lambda value: (bool(value), -counts[value]))
+        rows = [Value(value, f"{counts[value]:,}", heir(value, classes) or value or UNCLASSIFIED) for value in order]
+        self.values.display(rows, [one.name for one in classes])
+        empty = f"The field is empty for {counted(counts[''], 'polygon')}: choose a class for those, or skip them. "
+        self.note.setText(
+            empty * bool(counts[""]) + "Type or choose a class for each value; values with one class are merged."
+        )
+        self.go.setEnabled(True)
 
     def _import(self) -> None:
-        session, paths = self._session, self._paths
-        field, name, layer = self.field.currentData(), self.name.text(), self.layer.currentData()
+        session, paths, field, name = self._session, self._paths, self.field.currentData(), self.name.text()
+        # COCO's categories are its classes, unless each is told otherwise.
+        named = self._contents[self.layer.currentData()].get(CATEGORY, ()) if read_coco(paths[0]) else ()
+        chosen = self.values.chosen if field else dict.fromkeys(named, name or DEFAULT_CLASS)
+        how = {"layer": self.layer.currentData(), "encoding": self.encoding.currentData(), **session.reporting}
         session.change(
-            lambda project: project.import_labels(
-                paths, class_field=field, class_name=name, layer=layer, **session.reporting
-            )
+            lambda project: project.import_labels(paths, class_field=field, class_name=name, class_map=chosen, **how)
         )

@@ -1,5 +1,6 @@
 """The list of scenes, and the ways to bring data in."""
 
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -9,15 +10,15 @@ from PySide6.QtGui import QImage, QPixmap, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from patchwright.errors import PatchwrightError
-from patchwright.files import IMAGE_SUFFIXES, LABEL_SUFFIXES
-from patchwright.geometry import crs_name
+from patchwright.files import IMAGE_SUFFIXES, LABEL_SUFFIXES, short_names
 from patchwright.imagery.display import DisplaySpec
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
-from patchwright.wording import counted, length
+from patchwright.wording import counted
 from patchwright_services.previews import scene_thumbnail
-from patchwright_ui.qt.dialogs.files import ask_files
+from patchwright_ui.qt.dialogs.files import ask_files, ask_folder
 from patchwright_ui.qt.dialogs.import_labels import import_labels
+from patchwright_ui.qt.dialogs.import_masks import import_masks
 from patchwright_ui.qt.dialogs.messages import confirm, offer
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import COLOURS, SPLIT_COLOURS, SPLIT_NAMES, icon, swatch
@@ -47,7 +48,7 @@ class ScenesPanel(QWidget):
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._menu)
         self.list.currentItemChanged.connect(self._picked)
-        self.add_imagery = button("Imagery", self.ask_imagery, symbol="plus", tip="Add GeoTIFF scenes (Ctrl+I)")
+        self.add_imagery = button("Imagery", self.ask_imagery, symbol="plus", tip="Add scenes (Ctrl+I)")
         self.add_labels = button("Labels", self.ask_labels, symbol="plus")
         self.setLayout(column(heading("Scenes"), self.list, row(self.add_imagery, self.add_labels), margin=8))
         for signal in (session.project_changed, session.plan_changed):
@@ -62,7 +63,23 @@ class ScenesPanel(QWidget):
         ask_files(self, "Add imagery", IMAGE_SUFFIXES, self._session.add_scenes)
 
     def ask_labels(self) -> None:
-        ask_files(self, "Import labels", LABEL_SUFFIXES, lambda paths: import_labels(self, self._session, paths))
+        def take(paths: list[Path]) -> None:
+            are_masks = all(path.suffix.lower() in IMAGE_SUFFIXES for path in paths)
+            (import_masks if are_masks else import_labels)(self, self._session, paths)
+
+        ask_files(self, "Import polygons or masks", LABEL_SUFFIXES + IMAGE_SUFFIXES, take)
+
+    def ask_imagery_folder(self) -> None:
+        ask_folder(self, "Add a folder of imagery", lambda folder: self._session.add_scenes([folder]))
+
+    def ask_stack(self) -> None:
+        def add(paths: list[Path]) -> None:
+            self._session.add_scenes(paths, stack=True)
+
+        ask_files(self, "Choose the bands of one scene", IMAGE_SUFFIXES, add)
+
+    def ask_mask_folder(self) -> None:
+        ask_folder(self, "Import a folder of masks", lambda folder: import_masks(self, self._session, [folder]))
 
     def ask_complete_areas(self) -> None:
         def add(paths: list[Path]) -> None:
@@ -94,10 +111,12 @@ class ScenesPanel(QWidget):
         if scenes != self._listed:
             self._listed, self._counted, self._pictured = scenes, None, {}
             self.add_labels.setEnabled(bool(scenes))
-            self.add_labels.setToolTip("Import polygons in any CRS (Ctrl+L)" if scenes else "Add imagery first.")
+            self.add_labels.setToolTip("Import polygons or masks (Ctrl+L)" if scenes else "Add imagery first.")
             with QSignalBlocker(self.list):
                 self.list.clear()
-                self.list.addTopLevelItems([_item(scene) for scene in scenes])
+                self.list.addTopLevelItems(
+                    [_item(scene, name) for scene, name in zip(scenes, _titles(scenes), strict=True)]
+                )
             self._follow()
             self._ask_thumbnails()
         if plan is not None and plan.layout is not self._counted and plan.project.scenes == scenes:
@@ -157,13 +176,24 @@ def _thumbnail(scene: Scene, display: DisplaySpec) -> QImage | None:
     return None
 
 
-def _item(scene: Scene) -> QTreeWidgetItem:
-    item = QTreeWidgetItem([scene.name])
+def _titles(scenes: tuple[Scene, ...]) -> list[str]:
+    """Names that repeat get the first folder in which their paths differ."""
+    counts, paths = Counter(scene.name for scene in scenes), short_names([scene.path for scene in scenes])
+    return [
+        f"{paths[one.path].partition('/')[0]}/{one.name}"
+        if counts[one.name] > 1 and "/" in paths[one.path]
+        else one.name
+        for one in scenes
+    ]
+
+
+def _item(scene: Scene, title: str) -> QTreeWidgetItem:
+    item = QTreeWidgetItem([title])
     item.setSizeHint(0, QSize(_SIDE, _SIDE + 4))
     item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     facts = [
         str(scene.path),
-        f"{scene.width:,} × {scene.height:,} px of {length(scene.pixel_size_m)}, {crs_name(scene.crs)}",
+        f"{scene.width:,} × {scene.height:,} px, {scene.pixel_words}",
         f"{counted(len(scene.bands), 'band')} of {scene.dtype}",
     ]
     item.setToolTip(0, plain_tip("\n".join(facts)))

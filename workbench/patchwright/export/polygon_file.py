@@ -1,8 +1,9 @@
-"""Predicted objects as a GeoPackage, GeoJSON or Shapefile."""
+"""Writing polygons as a GeoPackage, GeoJSON or Shapefile."""
 
 import hashlib
 import shutil
 import tempfile
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,7 +28,6 @@ _FORMATS = {
     ".geojson": ("GeoJSON", {"RFC7946": "YES", "COORDINATE_PRECISION": "10"}),
     ".shp": ("ESRI Shapefile", {"ENCODING": "UTF-8", "2GB_LIMIT": "YES"}),
 }
-POLYGON_SUFFIXES = tuple(_FORMATS)
 #: Indexes that a GIS keeps beside a Shapefile or a GeoPackage, and that would not fit a new one.
 _STALE = {".shp": (".qix", ".sbn", ".sbx"), ".gpkg": (".gpkg-wal", ".gpkg-shm", ".gpkg-journal")}
 
@@ -60,7 +60,7 @@ def require_free(path: Path) -> None:
 class PolygonWriter:
     """Collects batches in a scratch GeoPackage, the one format that takes more without being read again."""
 
-    def __init__(self, path: Path, layer: str, crs: str, fields: Mapping[str, type], *, multi: bool) -> None:
+    def __init__(self, path: Path, layer: str, crs: str | None, fields: Mapping[str, type], *, multi: bool) -> None:
         self.path, self.crs, self.count = path, crs, 0
         self._layer, self._fields, self.multi = layer, fields, multi
         self.add(np.empty(0, object), dict.fromkeys(fields, ()))
@@ -87,18 +87,19 @@ class PolygonWriter:
 @contextmanager
 def _as_os_error() -> Iterator[None]:
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):  # That plain images have no CRS.
+            yield
     except (DataSourceError, DataLayerError) as error:
         raise OSError(gist(error)) from error
 
 
 @contextmanager
 def polygon_file(
-    path: Path, layer: str, crs: str, fields: Mapping[str, type], *, multi: bool
+    path: Path, layer: str, crs: str | None, fields: Mapping[str, type], *, multi: bool
 ) -> Iterator[PolygonWriter]:
     """The file gets its name only once the block has succeeded."""
     require_free(path)
-    if path.suffix.lower() == ".geojson" and CRS(crs).geodetic_crs is None:
+    if path.suffix.lower() == ".geojson" and crs and CRS(crs).geodetic_crs is None:
         raise PatchwrightError(path, f"must be in degrees, which {crs_name(crs)} cannot be turned into", "Use .gpkg.")
     suffix = path.suffix.lower()
     with writing(path), tempfile.TemporaryDirectory(prefix="patchwright-") as scratch:
@@ -127,6 +128,7 @@ def _convert(source: Path, target: Path, layer: str, count: int) -> None:
     driver, options = _FORMATS[target.suffix]
     with _as_os_error():
         with open_arrow(str(source), batch_size=2000) as (meta, stream):
+            options = options if meta["crs"] or driver != "GeoJSON" else {}
             shape = {name: meta[name] for name in ("geometry_name", "geometry_type", "crs")}
             write_arrow(stream, str(target), layer=layer, driver=driver, layer_options=options, **shape)
         if pyogrio.read_info(target, force_feature_count=True)["features"] != count:

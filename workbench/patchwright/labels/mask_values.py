@@ -1,0 +1,171 @@
+"""The values or colours in a set of label masks, and what each most likely means."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from rasterio.enums import ColorInterp, Compression
+
+from patchwright.arrays import MAX_CLASS_VALUE, Image
+from patchwright.errors import Cancelled, PatchwrightError
+from patchwright.imagery.scene import open_raster, reading
+from patchwright.imagery.strips import strips
+from patchwright.labels.classes import DEFAULT_CLASS, heir
+from patchwright.labels.label_class import LabelClass
+from patchwright.progress import Cancel, OnEvent, Progress, ignore, never
+
+#: What a value may become instead of a class. None stands for "ignore".
+BACKGROUND_NAME = "background"
+#: A colour on less than this share of the pixels is a stray if it is black or nowhere three pixels wide.
+_STRAY_SHARE = 0.001
+_MOST_VALUES = 100_000
+
+
+def _palette(file: Any) -> dict[int, tuple[int, ...]] | None:
+    return file.colormap(1) if file.colorinterp[0] == ColorInterp.palette else None
+
+
+def _packed(red: Any, green: Any, blue: Any, alpha: Any = 255) -> Any:
+    """What is transparent is black, and so background."""
+    return (np.int32(1 << 16) * red + np.int32(1 << 8) * green + blue) * (alpha > 0)
+
+
+def read_codes(path: Path, *, by_colour: bool) -> Iterator[Image]:
+    """Strips of int32: values, with -1 for nodata, or colours as 0xrrggbb."""
+    with open_raster(path) as file, reading(path):
+        palette = _palette(file)
+        for window in strips(file):
+            if by_colour and file.count >= 3:
+                yield _packed(*file.read(file.indexes[:4], window=window))
+                continue
+            band = file.read(1, window=window)
+            if by_colour:
+                colours = np.array(list(palette.values())).T if palette else [np.arange(256)] * 3
+                yield _packed(*colours).astype(np.int32).take(band, mode="clip")
+                continue
+            # Many tools declare 0 as nodata, by which they mean background.
+            unknown = (band == file.nodata) & bool(file.nodata) | ~(band >= 0)
+            if band.dtype.kind == "f" and (band[~unknown] % 1).any():
+                raise PatchwrightError(path, "holds fractions, which are no classes", "Threshold it first, in a GIS.")
+            yield np.where(unknown, np.int32(-1), np.minimum(np.nan_to_num(band), np.int64(1 << 24)).astype(np.int32))
+
+
+def _is_by_colour(paths: Sequence[Path]) -> bool:
+    """A palette's indices are the classes if all files agree on them, and 0 is not just the first colour met."""
+    colours: dict[int, tuple[int, ...]] = {}
+    by_colour = False
+    for path in paths:
+        with open_raster(path) as file:
+            if file.count > 4 or (file.count > 2 and file.dtypes[0] != "uint8"):
+                cause = f"has {file.count} bands of {file.dtypes[0]}, so it is no mask"
+                raise PatchwrightError(path, cause, "Give masks of one band, or of 8-bit colours.")
+            if file.driver == "JPEG" or file.compression == Compression.jpeg:
+                cause = "is compressed as JPEG, which has blurred its classes into other values"
+                raise PatchwrightError(path, cause, "Use the mask as it was made, saved as PNG or lossless TIFF.")
+            palette = _palette(file) or {}
+            clashes = any(colours.setdefault(index, colour) != colour for index, colour in palette.items())
+            unordered = bool(palette) and file.driver != "GTiff" and bool(_packed(*palette[0]))
+            by_colour |= file.count > 2 or unordered or (clashes and file.driver != "GTiff")
+    return by_colour
+
+
+@dataclass(frozen=True)
+class MaskValue:
+    #: As `read_codes` gives it, and as users know it: "3", or "#3c1098".
+    code: int
+    text: str
+    pixels: int
+    colour: str | None
+    is_stray: bool
+
+
+@dataclass(frozen=True)
+class Census:
+    paths: tuple[Path, ...]
+    by_colour: bool
+    #: In order of code.
+    values: tuple[MaskValue, ...]
+
+    @property
+    def pixels(self) -> int:
+        return sum(one.pixels for one in self.values)
+
+    def named(self, name: object) -> list[MaskValue]:
+        """By a number, or by a colour with or without its #."""
+        text = str(name).strip().lower()
+        if not re.fullmatch(r"-?\d+|#?[0-9a-f]{6}", text):
+            raise PatchwrightError("Mask value", f"'{name}' is neither a number nor a colour", "Write 3, or '#9b9b9b'.")
+        number = str(int(text)) if re.fullmatch(r"-?\d+", text) else None
+        return [one for one in self.values if one.text == number or one.colour == "#" + text.removeprefix("#")]
+
+    def meanings(self, classes: Sequence[LabelClass]) -> dict[str, str | None]:
+        """For each value's text: a class name, `BACKGROUND_NAME`, or None to ignore it."""
+        is_binary = {one.text for one in self.values} - {"0", "-1"} in ({"1"}, {"255"})
+        by_value = {str(one.value): one.name for one in classes}
+        meanings: dict[str, str | None] = {}
+        for one in self.values:
+            if one.is_stray or one.code < 0 or (one.text == "255" and not is_binary):
+                meanings[one.text] = None
+            elif not one.code:
+                meanings[one.text] = BACKGROUND_NAME
+            else:
+                plain = (classes[0].name if len(classes) == 1 else DEFAULT_CLASS) if is_binary else one.text
+                meanings[one.text] = heir(one.text, classes) or by_value.get(one.text, plain)
+        return meanings
+
+
+def take_census(paths: Sequence[Path], *, on_event: OnEvent = ignore, cancel: Cancel = never) -> Census:
+    by_colour, counts, solid = _is_by_colour(paths), Counter[int](), set[int]()
+    for done, path in enumerate(paths):
+        on_event(Progress(f"Reading {path.name}", done, len(paths)))
+        for codes in read_codes(path, by_colour=by_colour):
+            if cancel():
+                raise Cancelled(path)
+            counts.update(_counts(codes))
+            if len(counts) > _MOST_VALUES:
+                raise _too_many(path, f"over {_MOST_VALUES:,}")
+            if by_colour and not solid.issuperset(counts):
+                exact, square = codes.astype(np.float32), np.ones((3, 3), np.uint8)
+                solid.update(_counts(codes[cv2.erode(exact, square) == cv2.dilate(exact, square)]))
+    census = Census(tuple(paths), by_colour, tuple(_described(counts, solid, paths[0], by_colour=by_colour)))
+    if (count := sum(not one.is_stray for one in census.values)) > MAX_CLASS_VALUE + 2:
+        raise _too_many(paths[0], f"{count:,}")
+    return census
+
+
+def _too_many(path: Path, count: str) -> PatchwrightError:
+    return PatchwrightError(
+        path,
+        f"the masks hold {count} different values, and the limit is {MAX_CLASS_VALUE} classes",
+        "Give masks of classes, and not photographs or object numbers. Smooth resizing spoils a mask.",
+    )
+
+
+def _counts(codes: Image) -> dict[int, int]:
+    """By runs, which are far fewer than pixels."""
+    flat = codes.ravel()
+    starts = np.flatnonzero(np.diff(flat, prepend=-2))
+    values, which = np.unique(flat[starts], return_inverse=True)
+    return dict(
+        zip(values.tolist(), np.bincount(which, np.diff(starts, append=len(flat))).astype(int).tolist(), strict=True)
+    )
+
+
+def _described(counts: Counter[int], solid: set[int], first: Path, *, by_colour: bool) -> Iterable[MaskValue]:
+    """Colours that are all grey are values that were saved as colours."""
+    is_grey, total = by_colour and all(code == (code & 255) * 0x010101 for code in counts), counts.total()
+    with open_raster(first) as file:
+        palette = _palette(file) or {}
+    for code, pixels in sorted(counts.items()):
+        packed = code if by_colour else int(_packed(*palette[code][:3])) if code in palette else None
+        colour = None if packed is None else f"#{packed:06x}"
+        if by_colour and not is_grey:
+            stray = pixels < _STRAY_SHARE * total and (not code or code not in solid)
+            yield MaskValue(code, colour or "", pixels, colour, stray)
+        else:
+            yield MaskValue(code, str(code & 255 if is_grey else code), pixels, colour, False)
