@@ -56,6 +56,20 @@ def write_scene(path, pixels, *, transform=GRID, crs=UTM, **profile):
     return path
 
 
+def write_picture(path, pixels, *, palette=None, world=None):
+    """A PNG or JPEG of (bands, height, width), with a world file if it has such a transform."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    count, height, width = pixels.shape
+    with rasterio.open(path, "w", None, width, height, count, dtype=pixels.dtype) as file:
+        file.write(pixels)
+        if palette:
+            file.write_colormap(1, dict(enumerate(palette)))
+    if world:
+        a, b, c, d, e, f = (world @ Affine.translation(0.5, 0.5))[:6]
+        path.with_suffix(".wld").write_text("\n".join(map(str, (a, d, b, e, c, f))))
+    return path
+
+
 def write_labels(path, shapes, *, transform=GRID, crs=UTM, to_crs=None, layer=None, **fields):
     """`shapes` are in pixels."""
     frame = gpd.GeoDataFrame(fields, geometry=to_world(shapes, transform), crs=crs)

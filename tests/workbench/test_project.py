@@ -120,7 +120,7 @@ def test_adding_a_folder_skips_known_scenes_and_exports(site, tmp_path):
         (lambda folder: (folder / "labels.gpkg").write_bytes(b""), "labels.gpkg: is damaged"),
         (lambda folder: (folder / "labels.gpkg").write_bytes(b"x" * 9000), "labels.gpkg: is damaged"),
         (lambda folder: (folder / "project.json").write_text("{"), "project.json: cannot be read"),
-        (lambda folder: (folder / "project.json").write_text(json.dumps({"format_version": 3})), "Update Patchwright"),
+        (lambda folder: (folder / "project.json").write_text(json.dumps({"format_version": 99})), "Update Patchwright"),
         (lambda folder: (folder / "project.json").unlink(), "is not a project"),
     ],
 )

@@ -127,7 +127,7 @@ def repaired(shape: Any) -> Any:
     return shapely.union_all(polygon_parts(shapely.make_valid(parts_of(shape)))[0])
 
 
-def burn(shapes: Iterable[Any], col: int, row: int, width: int, height: int, *, all_touched: bool = False) -> Bools:
+def burn(shapes: Iterable[Any], col: float, row: float, width: int, height: int, *, all_touched: bool = False) -> Bools:
     """The pixels of a window whose centres lie in shapes given in pixels, or that they touch at all."""
     grid = Affine.translation(col, row)
     return np.asarray(rasterize(shapes, (height, width), transform=grid, all_touched=all_touched, dtype="uint8") > 0)

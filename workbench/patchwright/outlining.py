@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 
 import cv2
 import numpy as np
@@ -40,7 +40,7 @@ def numbered(classes: Mask) -> Image:
     return numbers
 
 
-def outlined(numbers: Image, classes: Mask, confidence: Mask, col: int = 0, row: int = 0) -> Objects:
+def outlined(numbers: Image, classes: Image, confidence: Mask, col: int = 0, row: int = 0) -> Objects:
     """One row for each number from 1 on, each of which must be one connected part. `confidence` is in 255ths."""
     inside = numbers > 0
     index = numbers[inside] - 1
@@ -50,9 +50,14 @@ def outlined(numbers: Image, classes: Mask, confidence: Mask, col: int = 0, row:
     values = np.empty(len(pixels), np.int64)
     values[index] = classes[inside]
     shapes = np.empty(len(pixels), object)
-    for shape, number in polygonize(numbers, inside, transform=Affine.translation(col, row)):
-        shell, *holes = (np.fromiter(chain(*ring), float).reshape(-1, 2) for ring in shape["coordinates"])
-        shapes[int(number) - 1] = shapely.Polygon(shell, holes)
+    traced = polygonize(numbers, inside, transform=Affine.translation(col, row))
+    while batch := list(islice(traced, 2000)):
+        rings = [ring for shape, _ in batch for ring in shape["coordinates"]]
+        xy = np.fromiter(chain.from_iterable(chain.from_iterable(rings)), float).reshape(-1, 2)
+        ends = np.cumsum([0, *map(len, rings)]), np.cumsum([0, *(len(shape["coordinates"]) for shape, _ in batch)])
+        shapes[[int(number) - 1 for _, number in batch]] = shapely.from_ragged_array(
+            shapely.GeometryType.POLYGON, xy, ends
+        )
     return Objects(shapes, values, pixels, np.bincount(index, confidence[inside]) / pixels / 255)
 
 

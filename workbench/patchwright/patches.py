@@ -6,6 +6,7 @@ import numpy as np
 
 from patchwright.arrays import IGNORE, UNVERIFIED, Bools, Image, Mask
 from patchwright.imagery.reader import Reader
+from patchwright.labels.blocks import Blocks, Burn
 from patchwright.sampling.ground import Ground
 from patchwright.sampling.plan import PatchPlan
 
@@ -28,9 +29,10 @@ class Patch:
 class PatchReader(Reader):
     """Reads a plan's patches, from any thread. Close it, or use it in a `with` block."""
 
-    def __init__(self, plan: PatchPlan) -> None:
+    def __init__(self, plan: PatchPlan, *, in_order: bool = False) -> None:
+        """For patches that are read `in_order`, labels are burnt once for all that overlap."""
         super().__init__()
-        self.plan = plan
+        self.plan, self._blocks = plan, Blocks() if in_order else None
 
     def __len__(self) -> int:
         return len(self.plan)
@@ -54,13 +56,21 @@ class PatchReader(Reader):
         codes[~valid] = IGNORE
         return Patch(image, codes, valid)
 
+    def label_indices(self, index: int) -> Image:
+        """Which of its scene's labels each pixel of a patch shows, or -1."""
+        ground, *window = self._place(index)
+        return self._burnt(self.plan.layout.placed[ground.scene].indices, *window)
+
+    def _burnt(self, burn: Burn, *window: int) -> Image:
+        return self._blocks.window(burn, *window) if self._blocks else burn(*window)
+
     def _place(self, index: int) -> tuple[Ground, int, int, int, int]:
         patches, size = self.plan.patches, self.plan.spec.patch_size_px
         col, row = patches.origin[index].tolist()
         return self.plan.grounds[patches.ground[index]], col, row, size, size
 
     def _burn(self, ground: Ground, col: int, row: int, width: int, height: int) -> tuple[Mask, Bools | None]:
-        codes = self.plan.layout.placed[ground.scene].mask(col, row, width, height)
+        codes = self._burnt(self.plan.layout.placed[ground.scene].mask, col, row, width, height)
         foreign = ground.foreign_pixels(col, row, width, height)
         if foreign is not None:
             codes[foreign] = IGNORE

@@ -62,6 +62,7 @@ def test_pixels_and_masks_are_exact(tmp_path, bands, dtype, transform, strategy)
 def test_the_layout_is_by_split(site, tmp_path):
     result = pw.export_patches(pw.plan_patches(site), tmp_path / "out")
     assert sorted(path.name for path in result.folder.iterdir()) == [
+        "contact-sheet.png",
         "dataset.json",
         "manifest.csv",
         "test",

@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 import patchwright as pw
-from makers import DATA, UTM, fingerprint, needs_data, noise, to_world, write_labels, write_scene
+from makers import DATA, UTM, fingerprint, needs_data, noise, squares, to_world, write_labels, write_scene
 
 BOXES = [shapely.box(10 + 30 * n, 10, 30 + 30 * n, 30) for n in range(4)]
 
@@ -178,3 +178,21 @@ def test_paths_that_look_like_uris_are_just_paths(tmp_path):
     for _ in range(2):
         assert pw.export_plan(plan, folder / "plan!;.gpkg").exists()
     assert plan.summary()["objects_whole"] == 4
+
+
+def test_values_are_mapped_merged_and_skipped(tmp_path):
+    project = pw.Project.create(tmp_path / "p", images=write_scene(tmp_path / "a.tif", noise(256)))
+    kinds = ["Metal", "metl ", None, "tile", "grass", " TILE"]
+    path = write_labels(tmp_path / "a.gpkg", squares(256, every=64)[:6], kind=kinds)
+    account = project.import_labels(
+        path, class_field="kind", class_map={"METL": "metal", "": "tile", "grass": None, "x": "y"}
+    )
+    assert [project.classes[value - 1].name.lower() for value in project.labels.values] == ["metal"] * 2 + ["tile"] * 3
+    assert "Skipped 1 polygon with grass" in str(account) and "No polygon has the value 'x'" in str(account)
+
+
+@pytest.mark.parametrize(("limit", "what"), [("MAX_POLYGONS", "4 polygons"), ("MAX_VERTICES", "5 vertices in one")])
+def test_more_than_the_limits_is_refused_by_name(site, tmp_path, monkeypatch, limit, what):
+    monkeypatch.setattr(f"patchwright.labels.vector.{limit}", 3)
+    with pytest.raises(pw.PatchwrightError, match=rf"many\.gpkg: has {what}.* limit is 3"):
+        site.import_labels(write_labels(tmp_path / "many.gpkg", squares(128, every=64)))

@@ -13,24 +13,27 @@ from patchwright.export.items import Item
 from patchwright.export.layout import Written, write_file
 from patchwright.export.png import ColourPngs
 from patchwright.export.statistics import Statistics
-from patchwright.outlining import numbered, outlined
+from patchwright.geometry import burn
 
 
 class Coco(ColourPngs):
     def annotate(self, item: Item, root: Path) -> list[dict[str, Any]]:
         """Polygons along the pixels' edges. They cannot have holes, so such an object is given as run lengths."""
         annotations = []
-        for value, (col, row), inside in self.items.instances(item):
-            parts = outlined(numbered(inside), inside, inside, col, row).shapes
-            outline: Any = [shapely.get_coordinates(part)[:-1].astype(int).ravel().tolist() for part in parts]
-            if shapely.get_num_interior_rings(parts).any():
-                whole = np.zeros(item.patch.codes.shape, np.uint8, order="F")
-                whole[row : row + len(inside), col : col + inside.shape[1]] = inside
-                outline = {"size": whole.shape, "counts": rle.encode(whole)["counts"].decode()}
-            box = [int(col), int(row), *inside.shape[::-1]]
-            annotations.append(
-                {"category_id": value, "segmentation": outline, "bbox": box, "area": int(inside.sum()), "iscrowd": 0}
-            )
+        for value, parts in self.items.instances(item):
+            rings, owners = shapely.get_rings(parts, return_index=True)
+            outline: Any = [shapely.get_coordinates(ring)[:-1].astype(int).ravel().tolist() for ring in rings]
+            left, top, right, bottom = shapely.total_bounds(parts).astype(int).tolist()
+            if len(owners) > len(parts):
+                size = item.patch.codes.shape
+                runs = rle.encode(np.asfortranarray(burn(parts, 0, 0, *size).view(np.uint8)))
+                outline = {"size": size, "counts": runs["counts"].decode()}
+            facts = {
+                "bbox": [left, top, right - left, bottom - top],
+                "area": int(shapely.area(parts).sum()),
+                "iscrowd": 0,
+            }
+            annotations.append({"category_id": value, "segmentation": outline, **facts})
         return annotations
 
     def finish(self, root: Path, written: Sequence[Written], statistics: Mapping[str, Statistics]) -> None:

@@ -1,22 +1,22 @@
 """What a format is given to write: a plan's patches, and augmented samples of the training ones."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from affine import Affine
-from scipy.ndimage import find_objects
+from skimage.measure import label
 
-from patchwright.arrays import Image, Ints, is_object
+from patchwright.arrays import Shapes, is_object
 from patchwright.augment.feed import Feed
 from patchwright.augment.spec import AugmentSpec
 from patchwright.export.spec import AUGMENTED
 from patchwright.imagery.scene import Scene
 from patchwright.learning.data import PlanData
-from patchwright.outlining import numbered
+from patchwright.outlining import numbered, outlined
 from patchwright.patches import Patch, PatchReader
+from patchwright.sampling.ground import members
 from patchwright.sampling.spec import SPLITS
 
 
@@ -72,24 +72,16 @@ class Items:
         patch = Patch(image.astype(scene.dtype), made.sample.mask, np.ones(made.sample.mask.shape, bool))
         return Item(f"{index:06d}_cp2m", AUGMENTED, patch, source, scene, None, made.mosaicked, made.pasted)
 
-    def instances(self, item: Item) -> Iterator[tuple[int, Ints, Image]]:
-        """Each object's class value, the column and row of its box, and its pixels in that box.
+    def instances(self, item: Item) -> list[tuple[int, Shapes]]:
+        """Each object's class value, and its parts as polygons along the pixels' edges.
 
         Touching labels stay apart. In an augmented sample, an object is a connected part of a class.
         """
-        codes = item.patch.codes
+        classes = item.patch.codes * is_object(item.patch.codes)
         if item.transform is None:
-            numbers = numbered(codes * is_object(codes))
-        else:
-            labels, (col, row) = (
-                self.plan.layout.placed[self.plan.patches.scene[item.row]],
-                self.plan.patches.origin[item.row].tolist(),
-            )
-            indices = (labels.indices(col, row, *codes.shape[::-1]) + 1) * is_object(codes)
-            present = (
-                np.unique(indices[indices != np.roll(indices, 1)]) if indices.min() < indices.max() else indices[0, :1]
-            )
-            numbers = np.searchsorted(np.union1d([0], present), indices)
-        for number, box in enumerate(find_objects(numbers), 1):
-            inside = numbers[box] == number
-            yield int(codes[box][inside][0]), np.array([box[1].start, box[0].start]), inside.view(np.uint8)
+            found = outlined(numbered(classes), classes, classes)
+            return [(value, found.shapes[row : row + 1]) for row, value in enumerate(found.values.tolist())]
+        labels = (self.reader.label_indices(item.row) + 1) * (classes > 0)
+        found = outlined(label(labels, connectivity=1).astype(np.int32), labels, classes)
+        values = self.plan.layout.placed[self.plan.patches.scene[item.row]].values
+        return [(int(values[number - 1]), found.shapes[rows]) for number, rows in members(found.values)]

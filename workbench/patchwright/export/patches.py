@@ -68,7 +68,7 @@ def export_patches(
     """
     began, target, spec = time.perf_counter(), absolute(folder), spec or ExportSpec()
     plan.require_training_patches()
-    with filling(target, last=MANIFEST_FILE) as root, PatchReader(plan) as reader:
+    with filling(target, last=MANIFEST_FILE) as root, PatchReader(plan, in_order=True) as reader:
         items = Items(reader, augment or plan.project.settings.augment, spec.copies)
         _require_room(items, spec, target)
         layout = _LAYOUTS[spec.format](items)

@@ -14,7 +14,6 @@ from patchwright.export.layout import Written, write_file
 from patchwright.export.png import ColourPngs
 from patchwright.export.spec import AUGMENTED
 from patchwright.export.statistics import Statistics
-from patchwright.outlining import numbered, outlined
 
 #: Outlines lie this far inside the pixels' edges. Readers that cut coordinates down to whole pixels and fill up to
 #: them, as OpenCV's do, then get the same mask as those that test pixel centres.
@@ -27,8 +26,8 @@ class Yolo(ColourPngs):
 
     def annotate(self, item: Item, root: Path) -> None:
         lines, indices = [], {one.value: index for index, one in enumerate(self.classes)}
-        for value, (col, row), inside in self.items.instances(item):
-            for part in outlined(numbered(inside), inside, inside, col, row).shapes:
+        for value, parts in self.items.instances(item):
+            for part in parts:
                 xy = _one_ring(part) / len(item.patch.codes)
                 lines.append(" ".join([str(indices[value]), *map("{:.7f}".format, xy.ravel().tolist())]) + "\n")
         write_file(root / "labels" / item.folder / f"{item.name}.txt", "".join(lines).encode())

@@ -15,6 +15,7 @@ from rasterio.windows import Window
 
 from patchwright.arrays import Bools, Image
 from patchwright.errors import PatchwrightError
+from patchwright.geometry import is_pixels
 from patchwright.imagery.scene import Scene, open_raster, reading
 
 _MOST_IDLE_FILES = 32
@@ -125,7 +126,7 @@ def _open_unchanged(scene: Scene, *, overviews: bool) -> Any:
     file = open_raster(scene.path, **({} if overviews else {"OVERVIEW_LEVEL": "NONE"}))
     grid = file.transform @ Affine.scale(scene.scale)
     if (
-        not (~grid @ scene.file_transform).almost_equals(Affine.identity(), 1e-3)
+        not (is_pixels(scene.crs) or (~scene.transform @ grid).almost_equals(Affine.identity(), 1e-3))
         or abs(file.width / scene.scale - scene.width) >= 1
         or abs(file.height / scene.scale - scene.height) >= 1
         or max(scene.bands) > file.count

@@ -133,8 +133,9 @@ def take_census(paths: Sequence[Path], *, on_event: OnEvent = ignore, cancel: Ca
                 exact, square = codes.astype(np.float32), np.ones((3, 3), np.uint8)
                 solid.update(_counts(codes[cv2.erode(exact, square) == cv2.dilate(exact, square)]))
     census = Census(tuple(paths), by_colour, tuple(_described(counts, solid, paths[0], by_colour=by_colour)))
-    if (count := sum(not one.is_stray for one in census.values)) > MAX_CLASS_VALUE + 2:
-        raise _too_many(paths[0], f"{count:,}")
+    strays = [one.pixels for one in census.values if one.is_stray]
+    if len(census.values) - len(strays) > MAX_CLASS_VALUE + 2 or sum(strays) > census.pixels / 4:
+        raise _too_many(paths[0], f"{len(census.values):,}")
     return census
 
 

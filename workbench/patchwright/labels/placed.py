@@ -97,7 +97,7 @@ class PlacedLabels:
         box = shapely.box(left.min(), top.min(), right.max(), bottom.max()) if len(left) else shapely.Polygon()
         return float(box.intersection(self.scene.outline).area / self.scene.outline.area)
 
-    def mask(self, col: int, row: int, width: int, height: int) -> Mask:
+    def mask(self, col: float, row: float, width: int, height: int) -> Mask:
         """Burn every label by the pixel-centre rule. Other ground is background or unverified."""
         window = shapely.box(col, row, col + width, row + height)
         trusted = shapely.intersection(self.complete, window)
@@ -113,13 +113,13 @@ class PlacedLabels:
         self._paint(mask, col, row, self.values)
         return mask
 
-    def indices(self, col: int, row: int, width: int, height: int) -> Image:
+    def indices(self, col: float, row: float, width: int, height: int) -> Image:
         """Which label each pixel of the mask shows, or -1."""
         indices = np.full((height, width), -1, np.int32)
         self._paint(indices, col, row, np.arange(len(self.values)))
         return indices
 
-    def _paint(self, canvas: Image, col: int, row: int, values: Ints) -> None:
+    def _paint(self, canvas: Image, col: float, row: float, values: Ints) -> None:
         window = np.array([[col, row, col + canvas.shape[1], row + canvas.shape[0]]])
         if len(near := self.near(window)[1]):
             near = near[np.argsort(self.ranks[self.values[near]], kind="stable")]
