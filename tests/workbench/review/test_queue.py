@@ -136,6 +136,8 @@ def test_accepting_many_leaves_held_out_ground_alone_for_good(site, tmp_path):
     plan, before = pw.plan_patches(site), state(site.content)
     queue = pw.find_proposals(plan)
     assert decisions.accept_above(plan, site.content, queue, 0.99).is_empty
+    with pytest.raises(pw.PatchwrightError, match="other shares"):
+        decisions.accept_above(pw.plan_patches(site, plan.spec.changed(split="100/0/0")), site.content, queue, 0.7)
     added = site.apply(decisions.accept_above(plan, site.content, queue, 0.7)).labels.added
     assert len(added) == len(ROOFS) and added.from_model.all() and label_at(site, FAR) is None
     layout = pw.plan_patches(site).layout
@@ -167,6 +169,8 @@ def test_saving_takes_one_models_scenes_under_the_present_names(site, tmp_path):
     site.apply(edits.rename_class(site.content, "roof", "house"))
     result = pw.save_predictions(site, polygons=tmp_path / "all.gpkg")
     assert gpd.read_file(result.polygons)["class"].tolist() == ["house"] and "Left out scene" in result.warnings[0]
+    pw.predict_scenes(site, tmp_path / "model.safetensors", scenes=site.scenes[:1])
+    assert "Left out new" in pw.save_predictions(site, polygons=result.polygons).warnings[0]
 
 
 def test_overlapping_scenes_raise_an_object_once(site, tmp_path):

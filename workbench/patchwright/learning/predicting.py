@@ -12,20 +12,18 @@ import shapely
 
 from patchwright.errors import Cancelled, PatchwrightError, writing
 from patchwright.files import PathName, PathNames, absolute, short_names
-from patchwright.imagery.adding import label_crs, without_plain
-from patchwright.imagery.gathering import gather_images
-from patchwright.imagery.placing import placed
+from patchwright.imagery.adding import label_crs
 from patchwright.imagery.scene import Scene
 from patchwright.labels.adding import VectorOptions, read_on_scenes
 from patchwright.learning.predictor import Predictor, model_file
-from patchwright.prediction.fitting import scene_for
-from patchwright.prediction.geotiffs import bounded_cache, is_prediction, require_whole
+from patchwright.prediction.fitting import find_scenes
+from patchwright.prediction.geotiffs import bounded_cache, require_whole
 from patchwright.prediction.record import probabilities_path
 from patchwright.prediction.saving import Saver, raster_paths
 from patchwright.prediction.spec import PredictSpec
 from patchwright.prediction.stored import record_path, stored_record
 from patchwright.prediction.sweep import Sweep
-from patchwright.progress import Cancel, Notice, OnEvent, Predicted, ignore, never
+from patchwright.progress import Cancel, OnEvent, Predicted, ignore, never
 from patchwright.project import Project
 from patchwright.wording import counted, listed
 
@@ -51,36 +49,17 @@ def predict(
     """
     began, spec = time.monotonic(), spec or PredictSpec()
     predictor = Predictor(model_file(model), spec, on_event, cancel)
-    with tempfile.TemporaryDirectory(prefix="patchwright-") as stacks:
-        gathered = gather_images(images, absolute(stacks))
-        gathered.files = [file for file in gathered.files if not is_prediction(file)] or gathered.files
-        described = [scene_for(predictor.card, file, bands=bands, nodata=nodata) for file in gathered.files]
-        scenes = placed(without_plain(gathered, described), ())[0]
-        for note in gathered.notes:
-            on_event(Notice(note))
-        return _predict(predictor, scenes, out, spec, polygons, area, began, on_event, cancel)
-
-
-def _predict(
-    predictor: Predictor,
-    scenes: list[Scene],
-    out: PathName,
-    spec: PredictSpec,
-    polygons: PathName | None,
-    area: PathName | None,
-    began: float,
-    on_event: OnEvent,
-    cancel: Cancel,
-) -> Predicted:
-    files, crs, shape = [scene.path for scene in scenes], label_crs(scenes, scenes[0].crs), None
-    if area:
-        found = read_on_scenes([absolute(area)], scenes, crs, VectorOptions(), on_event=ignore, cancel=cancel)[0]
-        shape = shapely.union_all(found.shapes)
     if area and polygons and absolute(area) == absolute(polygons):
         raise PatchwrightError(area, "is both the area and the result", "Choose another name for the polygons.")
-    rasters, names = dict(zip(scenes, raster_paths(files, absolute(out), spec), strict=True)), short_names(files)
-    sweeps = _sweeps(predictor, scenes, shape, crs, subject=area or "")
     with bounded_cache(), ExitStack() as stack:
+        stacks = absolute(stack.enter_context(tempfile.TemporaryDirectory(prefix="patchwright-")))
+        scenes = find_scenes(predictor.card, images, stacks, bands=bands, nodata=nodata, on_event=on_event)
+        files, crs, shape = [scene.path for scene in scenes], label_crs(scenes, scenes[0].crs), None
+        if area:
+            found = read_on_scenes([absolute(area)], scenes, crs, VectorOptions(), on_event=ignore, cancel=cancel)[0]
+            shape = shapely.union_all(found.shapes)
+        rasters, names = dict(zip(scenes, raster_paths(files, absolute(out), spec), strict=True)), short_names(files)
+        sweeps = _sweeps(predictor, scenes, shape, crs, subject=area or "")
         saver = Saver(stack, spec, absolute(polygons) if polygons else None, crs, on_event, cancel)
         for sweep, place in _numbered(sweeps):
             with _keeping(len(saver.rasters)), _scratch(rasters[sweep.scene]) as path:
@@ -115,6 +94,8 @@ def predict_scenes(
         for done, (sweep, place) in enumerate(_numbered(sweeps)):
             target = record_path(project, sweep.scene)
             if _is_stored(project, sweep, predictor.stamp):
+                with writing(target):
+                    target.touch()  # Its model is the one that has predicted last.
                 continue
             with _keeping(done), _scratch(target) as path:
                 predictor.record(sweep, path, place=place, streaming=streaming)

@@ -7,10 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from patchwright.errors import PatchwrightError
+from patchwright.files import PathNames
 from patchwright.geometry import is_pixels
+from patchwright.imagery.adding import without_plain
+from patchwright.imagery.gathering import gather_images
+from patchwright.imagery.placing import placed
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene, data_bands, describe_scene
 from patchwright.learning.card import ModelCard
+from patchwright.prediction.geotiffs import is_prediction
+from patchwright.progress import Notice, OnEvent
 from patchwright.sampling.resolution import at_pixel_size
 from patchwright.wording import counted, listed
 
@@ -21,7 +27,25 @@ _FAR_MEAN, _FAR_SPREAD = 2.5, 5.0
 _SAMPLES, _SAMPLE_PX = 6, 64
 
 
-def scene_for(card: ModelCard, path: Path, *, bands: Sequence[int] | None, nodata: float | None) -> Scene:
+def find_scenes(
+    card: ModelCard,
+    images: PathNames,
+    stacks: Path,
+    *,
+    bands: Sequence[int] | None,
+    nodata: float | None,
+    on_event: OnEvent,
+) -> list[Scene]:
+    """As a project would find them, less earlier predictions. Scenes of several files are written to `stacks`."""
+    gathered = gather_images(images, stacks)
+    gathered.files = [file for file in gathered.files if not is_prediction(file)] or gathered.files
+    scenes = without_plain(gathered, [_scene_for(card, file, bands=bands, nodata=nodata) for file in gathered.files])
+    for note in gathered.notes:
+        on_event(Notice(note))
+    return placed(scenes, ())[0]
+
+
+def _scene_for(card: ModelCard, path: Path, *, bands: Sequence[int] | None, nodata: float | None) -> Scene:
     """An image with the bands and the nodata value of the model's own scenes, unless others are given."""
     if bands is None:
         own, bands = data_bands(path), card.bands

@@ -84,6 +84,7 @@ def require_share(confidence: float) -> None:
 def above(plan: PatchPlan, content: Content, queue: Queue, confidence: float) -> tuple[Ints, Ints]:
     """The open unlabelled objects of at least this confidence: those on training ground, and those held out."""
     require_share(confidence)
+    plan.require_own_split()
     queue, regions = queue.in_crs(content.crs), plan.layout.regions
     rows = np.flatnonzero((queue.entries.kind == UNLABELLED) & (queue.entries.confidence >= confidence))
     rows = rows[queue[rows].is_open(content)]

@@ -76,13 +76,15 @@ def find_proposals(
                 in_patch = np.zeros(len(objects), bool)
                 in_patch[windows.query(shapely.centroid(objects.shapes))[0]] = True
                 none = np.full(len(objects), -1)
-                found = Proposals(none * 0 + UNLABELLED, confidence, objects.values, none, in_patch, objects.shapes)
+                found = Proposals(
+                    np.full_like(none, UNLABELLED), confidence, objects.values, none, in_patch, objects.shapes
+                )
                 best.add(found[confidence >= _LEAST_CONFIDENCE], index)
     best.add(_doubted(content, tally, own), -1)
-    entries, sources = best.ranked()
+    (entries, sources), numbered = best.ranked(), list(records.values())
     for row in np.flatnonzero(sources >= 0).tolist():
         advanced(0)
-        entries.shapes[row] = _in_world(entries.shapes[row], [*records.values()][sources[row]], content.crs)
+        entries.shapes[row] = _in_world(entries.shapes[row], numbered[sources[row]], content.crs)
     is_own = (project.folder / "runs" / Path(latest.model).parent.name).is_dir()
     queue = Queue(_without_repeats(entries, sources), content.crs, latest.classes, threshold, best.left_out, is_own)
     queue = queue[queue.is_open(content)]
@@ -139,11 +141,12 @@ def _confidence(objects: Objects, labels: PlacedLabels, sizes: _Sizes, own: Ints
     """The model's probability, less for what is small for its class or clings to labels: mostly their overhang."""
     size = objects.pixels / sizes.small_px[own[objects.values]]
     entry, label = labels.near(shapely.bounds(objects.shapes) + np.array([-2, -2, 2, 2]))
-    gaps = shapely.distance(objects.shapes[entry], labels.pixels(label))
-    entry, label = entry[gaps < 2], label[gaps < 2]
-    shared = shapely.length(
-        shapely.intersection(shapely.boundary(objects.shapes[entry]), shapely.buffer(labels.pixels(label), 1.5))
-    )
+    distinct, which = np.unique(label, return_inverse=True)
+    reaches = shapely.buffer(labels.pixels(distinct), 1.5)
+    shapely.prepare(reaches)
+    reaches, outlines = reaches[which], shapely.boundary(objects.shapes[entry])
+    touches = shapely.intersects(reaches, outlines)
+    entry, shared = entry[touches], shapely.length(shapely.intersection(outlines[touches], reaches[touches]))
     contact = np.minimum(np.bincount(entry, shared, len(objects)) / shapely.length(objects.shapes), 1)
     return np.asarray(objects.confidence * size / (size + 0.2) * (1 - contact / 2))
 

@@ -34,10 +34,7 @@ def region_at(plan: PatchPlan, point: Any) -> tuple[Any, str] | None:
 def assign_split(plan: PatchPlan, shape: Any, split: str) -> None:
     """Move the ground within a polygon of the project's CRS to "train", "val" or "test", and store that."""
     project, index, provisional = plan.project, _split_index(split), plan.layout.provisional
-    if plan.spec.split != project.settings.sampling.split:
-        raise PatchwrightError(
-            "Split", "this plan has other shares than the project", "Plan with the project's own split first."
-        )
+    plan.require_own_split()
     extend_split(project, provisional[provisional.tree.query(shape, predicate="intersects")])
     with transaction(project.store_path, write=True) as store:
         ids, regions = read_regions(store, project.store_path)

@@ -166,6 +166,12 @@ class PatchPlan:
     def training_rows(self) -> Ints:
         return np.flatnonzero(self.patches.split == TRAIN)
 
+    def require_own_split(self) -> None:
+        if self.spec.split != self.project.settings.sampling.split:
+            raise PatchwrightError(
+                "Split", "this plan has other shares than the project", "Plan with the project's own split first."
+            )
+
     def require_training_patches(self) -> None:
         if not len(self.project.labels):
             raise PatchwrightError(self.project.folder, "has no labels", "Draw or import polygons first.")
