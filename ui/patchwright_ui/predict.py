@@ -69,7 +69,7 @@ def review(
     spec, accepted, held = opened.prediction.overridden(options), 0, 0
     decisions.require_share(accept_above or 0)
     if out:
-        require_free(absolute(out))
+        require_free(absolute(out), "queue")
     with reporting() as on_event, interruptible() as cancel:
         file = model if model is None or Path(model).exists() else earlier_model(opened.folder, model)
         pw.predict_scenes(opened, file, spec, on_event=on_event, cancel=cancel)

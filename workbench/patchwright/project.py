@@ -381,7 +381,7 @@ class Project:
         files = find_files(paths, LABEL_SUFFIXES)
         options = VectorOptions(class_field, layer, encoding)
         found, sources = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
-        unnamed = None if class_field else " ".join(class_name.split()) or DEFAULT_CLASS
+        unnamed = None if class_field or any(found.names) else " ".join(class_name.split()) or DEFAULT_CLASS
         self._catch_up()
         edit, notes = importing_polygons(
             self.content, found, sources, unnamed=unnamed, class_map=class_map or {}, subject=str(files[0])

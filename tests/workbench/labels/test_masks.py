@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import rasterio
@@ -94,6 +95,32 @@ def test_values_stay_values_when_saved_with_colours_and_named(tmp_path, saved_as
     assert np.array_equal(exported(project, tmp_path / "out")[0], mask)
     project.undo()
     assert not project.classes and not project.has_complete_areas
+
+
+def test_smoothed_edges_transparency_and_hidden_ground(tmp_path):
+    disc = cv2.resize(
+        cv2.circle(np.zeros((192, 256), np.uint8), (99, 99), 60, 255, -1), (128, 96), interpolation=cv2.INTER_AREA
+    )
+    image, hidden = write_scene(tmp_path / "a.tif", noise((128, 96))), np.indices(disc.shape)[0] < 9
+    smooth = write_picture(tmp_path / "smooth.png", disc[None])
+    clear = write_picture(tmp_path / "clear.png", np.uint8([np.full_like(disc, 255), 255 * (disc >= 128)]))
+    with rasterio.open(warped := write_scene(tmp_path / "warped.tif", np.uint8([disc >= 128])), "r+") as file:
+        file.write_mask(~hidden)
+    for mask in (smooth, clear, warped):
+        project = pw.Project.create(tmp_path / mask.stem, images=image, masks=mask)
+        expected = np.where(hidden & (mask == warped), 255, disc >= 128)
+        assert np.array_equal(pw.plan_patches(project).layout.placed[0].mask(0, 0, 128, 96), expected)
+
+
+def test_a_mask_never_lands_on_another_image_of_its_name(tmp_path):
+    project = pw.Project.create(
+        tmp_path / "p", images=[write_picture(tmp_path / f"train/images/{n}.png", noise((128, 96))) for n in "12"]
+    )
+    for folders, cause in ((["val/masks"], "no scene has its name"), (["m/roofs", "m/roads"], "would both go with")):
+        with pytest.raises(pw.PatchwrightError, match=cause):
+            project.import_masks(
+                [write_picture(tmp_path / folder / "1.png", blobs((0, 1))[None]) for folder in folders]
+            )
 
 
 def test_a_mask_of_part_of_a_scene_completes_that_part_alone(tmp_path):

@@ -34,7 +34,7 @@ def cp2m(
             raise PatchwrightError(
                 "CP2M", cause, "Give equal squares: images of (size, size, bands), masks of (size, size)."
             )
-        if mask.dtype.kind not in "uib" or mask.min() < 0 or mask.max() > IGNORE:
+        if not 0 <= mask.min() <= mask.max() <= IGNORE or (mask.dtype.kind == "f" and (mask % 1).any()):
             raise PatchwrightError("CP2M", f"mask {index} has other values than 0 to 255", "Give whole numbers.")
         return Sample(np.ascontiguousarray(warpable(image)), mask.astype(np.uint8))
 

@@ -32,9 +32,9 @@ _FORMATS = {
 _STALE = {".shp": (".qix", ".sbn", ".sbx"), ".gpkg": (".gpkg-wal", ".gpkg-shm", ".gpkg-journal")}
 
 
-def _receipt(path: Path) -> Path:
+def _receipt(path: Path, layer: str) -> Path:
     """An empty file in the user's cache, named after a result's bytes, says that nobody has edited it since."""
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(layer.encode())
     for file in _files_of(path):
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
@@ -47,12 +47,12 @@ def _files_of(path: Path) -> list[Path]:
     return [file for file in (path, *map(path.with_suffix, beside)) if file.exists() and file.stat().st_size]
 
 
-def require_free(path: Path) -> None:
+def require_free(path: Path, layer: str) -> None:
     """An earlier result is replaced if it is as it was written. Corrected polygons and other files are left alone."""
     if path.suffix.lower() not in _FORMATS:
         raise PatchwrightError(path, "is not a name for polygons", f"End it with one of {', '.join(_FORMATS)}.")
     with writing(path):
-        if (files := _files_of(path)) and not _receipt(path).exists():
+        if (files := _files_of(path)) and not _receipt(path, layer).exists():
             cause = "already exists, and holds other data or has been edited"
             raise PatchwrightError(files[0], cause, "Choose another name.")
 
@@ -98,7 +98,7 @@ def polygon_file(
     path: Path, layer: str, crs: str | None, fields: Mapping[str, type], *, multi: bool
 ) -> Iterator[PolygonWriter]:
     """The file gets its name only once the block has succeeded."""
-    require_free(path)
+    require_free(path, layer)
     if path.suffix.lower() == ".geojson" and crs and CRS(crs).geodetic_crs is None:
         raise PatchwrightError(path, f"must be in degrees, which {crs_name(crs)} cannot be turned into", "Use .gpkg.")
     suffix = path.suffix.lower()
@@ -119,7 +119,7 @@ def polygon_file(
             for file in sidecars:
                 shutil.move(file, path.with_suffix(file.suffix))
     with suppress(OSError):
-        (receipt := _receipt(path)).parent.mkdir(parents=True, exist_ok=True)
+        (receipt := _receipt(path, layer)).parent.mkdir(parents=True, exist_ok=True)
         receipt.touch()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from patchwright.imagery.gathering import Gathered
 from patchwright.imagery.placing import placed
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene, data_bands, describe_scene, open_raster
+from patchwright.imagery.stacking import share_ground
 from patchwright.imagery.survey import survey
 from patchwright.progress import Cancel, OnEvent, Progress
 from patchwright.wording import counted
@@ -54,6 +56,10 @@ def check_scenes(
     scenes = without_plain(gathered, list(map(describe, paths)), known)
     scenes, notes = placed(scenes, (*known, *removed), crs)
     gathered.notes += notes
+    if any(len(one.bands) == 1 and share_ground(one, other) for one, other in pairwise(scenes)):
+        gathered.notes.append(
+            "Some are single bands of one ground: --stack, or Data > Add bands as one scene, joins them."
+        )
     require_alike([*known[:1], *scenes])
     empty = survey_all(scenes, spare=gathered.found, on_event=on_event, cancel=cancel)
     gathered.skip(empty, "with no valid pixel")

@@ -49,7 +49,7 @@ def gather_images(paths: PathNames, stacks: Path, *, stack: bool = False, skip: 
         gathered.notes.append(f"Made one scene of {listed((scene.name for scene in group), 3)}, in that order.")
     if groups:
         others = gathered.found.intersection(gathered.files)
-        gathered.skip({file for file in others if _accompanies(file, groups)}, "that only accompany the bands")
+        gathered.skip({file for file in others if _accompanies(file, groups)}, "beside the bands")
     return gathered
 
 

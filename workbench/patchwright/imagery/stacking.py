@@ -17,7 +17,7 @@ from patchwright.geometry import same_crs
 from patchwright.imagery.scene import Scene, describe_scene, open_raster
 
 #: How Sentinel and Landsat name a band: B04, B8A, B02_10m, VV.
-_BAND = re.compile(r"(?<![a-z0-9])(?:(?:b|band)(\d{1,2})(a?)|(vv|vh|hh|hv))(?:_\d+m)?$", re.IGNORECASE)
+_BAND = re.compile(r"(?<![a-z0-9])(?:(?:b|band)(\d{1,2})(a?)|(vv|vh|hh|hv))(?:_\d+m|_\(raw\))?$", re.I)
 _RESOLUTION_FOLDER = re.compile(r"R\d+m")
 
 
@@ -46,6 +46,10 @@ def band_groups(files: Sequence[Path]) -> list[list[Scene]]:
         if scenes and all(one.file_crs and len(one.bands) == 1 and share_ground(scenes[0], one) for one in scenes):
             finest = {_band(scene.path) or (0, ""): scene for scene in sorted(scenes, key=lambda scene: scene.width)}
             groups.append([finest[band] for band in sorted(finest)])
+    for group in groups[1:]:
+        if [_band(one.path) for one in group] != [_band(one.path) for one in groups[0]]:
+            cause = f"its image has other bands than that of {groups[0][0].path.name}"
+            raise PatchwrightError(group[0].path, cause, "Give the same bands of each image.")
     return groups
 
 

@@ -10,7 +10,7 @@ from affine import Affine
 
 from patchwright.arrays import Bools, Ints, Shapes
 from patchwright.errors import Cancelled, PatchwrightError
-from patchwright.geometry import WGS84, apply, crs_name, is_pixels, reproject_points
+from patchwright.geometry import WGS84, apply, crs_name, is_known, is_pixels, reproject_points
 from patchwright.imagery.scene import Scene
 from patchwright.labels.coco import coco_polygons, read_coco
 from patchwright.labels.pairing import Pairing
@@ -53,7 +53,9 @@ def read_on_scenes(
                 path,
                 f"touches no scene: its polygons lie around {_place(found.shapes, crs)}, "
                 f"and {scenes[0].path.name} around {_place(footprints[:1], crs)}",
-                "Add the imagery that they were drawn on, or check the file's CRS and the order of its axes.",
+                "Add the imagery that they were drawn on, or check the file's CRS and the order of its axes."
+                + " The imagery names no CRS: assign it in a GIS, or with --crs."
+                * (not is_known(crs) and not is_pixels(crs)),
             )
         notes += found.notes
         if off := len(found.shapes) - touching:

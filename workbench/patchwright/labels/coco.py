@@ -13,7 +13,7 @@ from pycocotools import mask as rle
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import apply, repaired, reproject
 from patchwright.imagery.scene import Scene
-from patchwright.labels.pairing import Pairing, require_size
+from patchwright.labels.pairing import Pairing, require_one_each, require_size
 from patchwright.labels.vector import Polygons, as_text
 from patchwright.outlining import numbered, outlined
 from patchwright.wording import counted, gist, listed
@@ -25,8 +25,13 @@ CATEGORY = "category"
 def read_coco(path: Path) -> dict[str, Any] | None:
     """None for any other file, such as GeoJSON, which is GDAL's to read."""
     try:
-        data = json.loads(path.read_bytes()) if path.suffix.lower() == ".json" else None
-    except (OSError, ValueError):
+        text = path.read_bytes() if path.suffix.lower() == ".json" else b""
+        data = json.loads(text)
+    except OSError:
+        return None
+    except ValueError as error:
+        if b'"annotations"' in text:
+            raise _malformed(path, error) from error
         return None
     return data if isinstance(data, dict) and {"images", "annotations"} <= data.keys() else None
 
@@ -37,8 +42,8 @@ def _malformed(path: Path, error: Exception) -> PatchwrightError:
 
 
 def _names(data: dict[str, Any]) -> list[str]:
-    known = {one["id"]: one["name"] for one in data.get("categories", ())}
-    return [as_text(known.get(one.get("category_id"), one.get("category_id"))) for one in data["annotations"]]
+    known = {str(one["id"]): one["name"] for one in data.get("categories", ())}
+    return [as_text(known.get(str(one.get("category_id")), one.get("category_id"))) for one in data["annotations"]]
 
 
 def categories(path: Path, data: dict[str, Any]) -> Counter[str]:
@@ -52,13 +57,14 @@ def coco_polygons(path: Path, data: dict[str, Any], scenes: Sequence[Scene], crs
     """Images are matched with scenes by name."""
     pairing, shapes, names, outcomes = Pairing(scenes), [], [], Counter[str]()
     try:
-        images = {one["id"]: (one, PurePath(one["file_name"].replace("\\", "/"))) for one in data["images"]}
+        images = {str(one["id"]): (one, PurePath(one["file_name"].replace("\\", "/"))) for one in data["images"]}
         found = {key: pairing.find(path.parent / name, path) for key, (_, name) in images.items()}
+        require_one_each(path, ((images[key][1], scene) for key, scene in found.items() if scene))
         for key, (image, name) in images.items():
             if (scene := found[key]) and image.get("width") and image.get("height"):
                 require_size(path, f"gives {name.name}", int(image["width"]), int(image["height"]), scene)
         for annotation, class_name in zip(data["annotations"], _names(data), strict=True):
-            if (scene := found[annotation["image_id"]]) is None:
+            if (scene := found.get(str(annotation["image_id"]))) is None:
                 outcomes["skipped {} on images that the project does not have"] += 1
                 continue
             shape = _outline(annotation.get("segmentation"), path, scene)
@@ -83,7 +89,10 @@ def coco_polygons(path: Path, data: dict[str, Any], scenes: Sequence[Scene], crs
 def _outline(segmentation: Any, path: Path, scene: Scene) -> Any:
     """In pixels, from lists of coordinates or from run lengths."""
     if not isinstance(segmentation, dict):
-        rings = [np.array(ring, float).reshape(-1, 2) for ring in segmentation or ()]
+        lists = [segmentation] if segmentation and not isinstance(segmentation[0], list) else segmentation or ()
+        rings = [np.array(ring, float).reshape(-1, 2) for ring in lists]
+        if any(len(ring) > 2 and 0 < ring.max() < 1 for ring in rings):
+            raise ValueError("coordinates lie between 0 and 1, and must be pixels")
         if not all(np.isfinite(ring).all() for ring in rings):
             raise ValueError("a coordinate is not a number")
         return shapely.MultiPolygon([shapely.Polygon(ring) for ring in rings if len(ring) > 2])

@@ -9,7 +9,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from rasterio.enums import ColorInterp, Compression
+from rasterio.enums import ColorInterp, Compression, MaskFlags
 
 from patchwright.arrays import MAX_CLASS_VALUE, Image
 from patchwright.errors import Cancelled, PatchwrightError
@@ -21,9 +21,10 @@ from patchwright.progress import Cancel, OnEvent, Progress, ignore, never
 
 #: What a value may become instead of a class. None stands for "ignore".
 BACKGROUND_NAME = "background"
-#: A colour on less than this share of the pixels is a stray if it is black or nowhere three pixels wide.
+#: A colour on less than this share of the pixels is a stray if it is black or nowhere three pixels wide. Where
+#: several are that thin, edges were smoothed, and the share is ten times as large.
 _STRAY_SHARE = 0.001
-_MOST_VALUES = 100_000
+_MOST_VALUES, _MOST_CODE = 100_000, 1 << 24
 
 
 def _palette(file: Any) -> dict[int, tuple[int, ...]] | None:
@@ -40,19 +41,30 @@ def read_codes(path: Path, *, by_colour: bool) -> Iterator[Image]:
     with open_raster(path) as file, reading(path):
         palette = _palette(file)
         for window in strips(file):
-            if by_colour and file.count >= 3:
-                yield _packed(*file.read(file.indexes[:4], window=window))
-                continue
-            band = file.read(1, window=window)
-            if by_colour:
-                colours = np.array(list(palette.values())).T if palette else [np.arange(256)] * 3
-                yield _packed(*colours).astype(np.int32).take(band, mode="clip")
-                continue
-            # Many tools declare 0 as nodata, by which they mean background.
-            unknown = (band == file.nodata) & bool(file.nodata) | ~(band >= 0)
-            if band.dtype.kind == "f" and (band[~unknown] % 1).any():
-                raise PatchwrightError(path, "holds fractions, which are no classes", "Threshold it first, in a GIS.")
-            yield np.where(unknown, np.int32(-1), np.minimum(np.nan_to_num(band), np.int64(1 << 24)).astype(np.int32))
+            planes = file.read(window=window)
+            codes = _colours(planes, palette) if by_colour else _values(planes[0], file.nodata, path)
+            # What a picture leaves transparent is background, and what a map hides is unknown.
+            if file.count in (2, 4):
+                codes[planes[-1] == 0] = -1 if file.driver == "GTiff" else 0
+            elif file.mask_flag_enums[0] == [MaskFlags.per_dataset]:
+                codes[file.read_masks(1, window=window) == 0] = -1
+            yield codes
+
+
+def _colours(planes: Image, palette: dict[int, tuple[int, ...]] | None) -> Image:
+    if len(planes) > 2:
+        return np.asarray(_packed(*planes[:3]))
+    colours = np.array(list(palette.values())).T if palette else [np.arange(256)] * 3
+    return np.asarray(_packed(*colours).astype(np.int32).take(planes[0], mode="clip"))
+
+
+def _values(band: Image, nodata: float | None, path: Path) -> Image:
+    unknown = ~(band >= 0) | ((band == nodata) & ((nodata or 0) >= _MOST_CODE))
+    if band.dtype.kind == "f" and (band[~unknown] % 1).any():
+        raise PatchwrightError(path, "holds fractions, which are no classes", "Threshold it first, in a GIS.")
+    if (band[~unknown] >= _MOST_CODE).any():
+        raise PatchwrightError(path, f"holds values of {_MOST_CODE:,} or more", "Declare them as nodata, in a GIS.")
+    return np.where(unknown, np.int32(-1), np.where(unknown, 0, band).astype(np.int32))
 
 
 def _is_by_colour(paths: Sequence[Path]) -> bool:
@@ -61,7 +73,8 @@ def _is_by_colour(paths: Sequence[Path]) -> bool:
     by_colour = False
     for path in paths:
         with open_raster(path) as file:
-            if file.count > 4 or (file.count > 2 and file.dtypes[0] != "uint8"):
+            lacks_alpha = file.count == 2 and file.colorinterp[1] != ColorInterp.alpha
+            if file.count > 4 or lacks_alpha or (file.count > 2 and file.dtypes[0] != "uint8"):
                 cause = f"has {file.count} bands of {file.dtypes[0]}, so it is no mask"
                 raise PatchwrightError(path, cause, "Give masks of one band, or of 8-bit colours.")
             if file.driver == "JPEG" or file.compression == Compression.jpeg:
@@ -82,6 +95,14 @@ class MaskValue:
     pixels: int
     colour: str | None
     is_stray: bool
+    #: Many tools declare 0 as nodata and mean background, so that never is.
+    is_nodata: bool
+    #: Whether it is anywhere three pixels wide.
+    is_solid: bool
+
+    @property
+    def words(self) -> str:
+        return "nodata or negative values" if self.code < 0 else self.text + " (declared as nodata)" * self.is_nodata
 
 
 @dataclass(frozen=True)
@@ -95,6 +116,13 @@ class Census:
     def pixels(self) -> int:
         return sum(one.pixels for one in self.values)
 
+    @property
+    def is_smoothed(self) -> bool:
+        """Whether these are masks of 0 and 255 with a fringe of greys."""
+        solid = {one.text for one in self.values if one.is_solid and not one.is_nodata}
+        fringe = [int(one.text) for one in self.values if not one.is_solid and one.text.isdecimal()]
+        return solid - {"0"} == {"255"} and len(fringe) > 1 and max(fringe) >= 64
+
     def named(self, name: object) -> list[MaskValue]:
         """By a number, or by a colour with or without its #."""
         text = str(name).strip().lower()
@@ -105,13 +133,17 @@ class Census:
 
     def meanings(self, classes: Sequence[LabelClass]) -> dict[str, str | None]:
         """For each value's text: a class name, `BACKGROUND_NAME`, or None to ignore it."""
-        is_binary = {one.text for one in self.values} - {"0", "-1"} in ({"1"}, {"255"})
+        is_smoothed = self.is_smoothed
+        is_binary = is_smoothed or {one.text for one in self.values if one.code and not one.is_nodata} in (
+            {"1"},
+            {"255"},
+        )
         by_value = {str(one.value): one.name for one in classes}
         meanings: dict[str, str | None] = {}
         for one in self.values:
-            if one.is_stray or one.code < 0 or (one.text == "255" and not is_binary):
+            if one.is_stray or one.is_nodata or (one.text == "255" and not is_binary):
                 meanings[one.text] = None
-            elif not one.code:
+            elif not one.code or (is_smoothed and int(one.text) < 128):
                 meanings[one.text] = BACKGROUND_NAME
             else:
                 plain = (classes[0].name if len(classes) == 1 else DEFAULT_CLASS) if is_binary else one.text
@@ -129,12 +161,13 @@ def take_census(paths: Sequence[Path], *, on_event: OnEvent = ignore, cancel: Ca
             counts.update(_counts(codes))
             if len(counts) > _MOST_VALUES:
                 raise _too_many(path, f"over {_MOST_VALUES:,}")
-            if by_colour and not solid.issuperset(counts):
+            if not solid.issuperset(counts):
                 exact, square = codes.astype(np.float32), np.ones((3, 3), np.uint8)
                 solid.update(_counts(codes[cv2.erode(exact, square) == cv2.dilate(exact, square)]))
-    census = Census(tuple(paths), by_colour, tuple(_described(counts, solid, paths[0], by_colour=by_colour)))
+    census = Census(tuple(paths), by_colour, tuple(_described(counts, solid, paths, by_colour=by_colour)))
     strays = [one.pixels for one in census.values if one.is_stray]
-    if len(census.values) - len(strays) > MAX_CLASS_VALUE + 2 or sum(strays) > census.pixels / 4:
+    too_many = len(census.values) - len(strays) > MAX_CLASS_VALUE + 2 and not census.is_smoothed
+    if too_many or sum(strays) > census.pixels / 4:
         raise _too_many(paths[0], f"{len(census.values):,}")
     return census
 
@@ -157,16 +190,18 @@ def _counts(codes: Image) -> dict[int, int]:
     )
 
 
-def _described(counts: Counter[int], solid: set[int], first: Path, *, by_colour: bool) -> Iterable[MaskValue]:
+def _described(counts: Counter[int], solid: set[int], paths: Sequence[Path], *, by_colour: bool) -> Iterable[MaskValue]:
     """Colours that are all grey are values that were saved as colours."""
-    is_grey, total = by_colour and all(code == (code & 255) * 0x010101 for code in counts), counts.total()
-    with open_raster(first) as file:
-        palette = _palette(file) or {}
+    is_grey = by_colour and all(code == (code & 255) * 0x010101 for code in counts if code >= 0)
+    palette, nodata, least = dict[int, tuple[int, ...]](), {-1.0}, _STRAY_SHARE * counts.total()
+    for path in paths if not by_colour else ():
+        with open_raster(path) as file:
+            palette = palette or _palette(file) or {}
+            nodata.add(file.nodata or -1)
+    thin = least * (10 if len(counts.keys() - solid) > 2 else 1)
     for code, pixels in sorted(counts.items()):
-        packed = code if by_colour else int(_packed(*palette[code][:3])) if code in palette else None
-        colour = None if packed is None else f"#{packed:06x}"
-        if by_colour and not is_grey:
-            stray = pixels < _STRAY_SHARE * total and (not code or code not in solid)
-            yield MaskValue(code, colour or "", pixels, colour, stray)
-        else:
-            yield MaskValue(code, str(code & 255 if is_grey else code), pixels, colour, False)
+        packed = code if by_colour else int(_packed(*palette[code][:3])) if code in palette else -1
+        colour, is_colour = f"#{packed:06x}" if packed >= 0 else None, by_colour and not is_grey and code >= 0
+        text = str(colour if is_colour else code & 255 if is_grey and code >= 0 else code)
+        stray = is_colour and (pixels < thin and code not in solid if code else pixels < least)
+        yield MaskValue(code, text, pixels, colour, stray, code in nodata, code in solid)

@@ -16,7 +16,7 @@ from patchwright.labels.classes import assign_classes, class_key
 from patchwright.labels.content import FROM_MASK, IGNORED, Content, Edit, Swap
 from patchwright.labels.label_class import LabelClass
 from patchwright.labels.mask_values import BACKGROUND_NAME, Census, read_codes
-from patchwright.labels.pairing import Pairing, require_size
+from patchwright.labels.pairing import Pairing, require_one_each, require_size
 from patchwright.labels.table import LabelTable
 from patchwright.labels.vector import require_within_limits
 from patchwright.outlining import whole_objects
@@ -27,6 +27,7 @@ from patchwright.wording import counted, listed
 def mask_grids(paths: Sequence[Path], scenes: Sequence[Scene], crs: str) -> list[Scene]:
     """Where each mask lies: by its own georeferencing, or else on the scene of its name."""
     pairing, footprints, grids = Pairing(scenes), shapely.STRtree([scene.footprint(crs) for scene in scenes]), []
+    claims: list[tuple[Path, Scene]] = []
     for path in paths:
         with open_raster(path) as file:
             grid = Scene(path, *place_of(file), file.width, file.height, (1,), "uint8")
@@ -34,11 +35,13 @@ def mask_grids(paths: Sequence[Path], scenes: Sequence[Scene], crs: str) -> list
             scene = pairing.require(path, alone=len(paths) == 1)
             require_size(path, "has", grid.width, grid.height, scene)
             grid = replace(scene, path=path)
+            claims.append((path, scene))
         elif grid.crs == UNKNOWN_CRS or not is_known(crs):
             grid = replace(grid, crs=crs)
         if not len(footprints.query(grid.footprint(crs, margin_px=-0.25), predicate="intersects")):
             raise PatchwrightError(path, "touches no scene", "Add the imagery that it was made for, or check its CRS.")
         grids.append(grid)
+    require_one_each(paths[0], claims)
     return grids
 
 
@@ -62,10 +65,15 @@ def _classes(census: Census, meanings: Mapping[str, str | None], content: Conten
         if name and class_key(name) != BACKGROUND_NAME
     ]
     if not own and not content.classes:
-        cause = f"the masks hold no class, only {listed(one.text for one in census.values)}"
-        raise PatchwrightError(census.paths[0], cause, "Check that these are the masks, and what is set to be ignored.")
+        cause = f"the masks hold no class, only {listed(one.words for one in census.values)}"
+        raise PatchwrightError(
+            census.paths[0],
+            cause,
+            "0 and black are background. If one of these is a class, say so with --map or in the dialog.",
+        )
     firsts = {class_key(name): one for one, name in reversed(own)}
-    wanted = {key: int(one.text) for key, one in firsts.items() if one.text.isdecimal() and one.text != "255"}
+    numbers = {} if census.is_smoothed else firsts
+    wanted = {key: int(one.text) for key, one in numbers.items() if one.text.isdecimal() and one.text != "255"}
     values, new = assign_classes(
         [name for _, name in own], content.classes, subject=str(census.paths[0]), wanted=wanted
     )
@@ -139,8 +147,10 @@ def _account(census: Census, codes: Mask, classes: Sequence[LabelClass]) -> list
         f"The ground of {counted(len(census.paths), 'mask')} counts as fully labelled.",
         f"Of their values, {listed(kept)}.",
     ]
+    if census.is_smoothed:
+        notes[1] = "Their edges are smoothed, so values from 128 on are the object."
     for stray, what in ((False, ""), (True, "stray colours, ")):
         if left := [one for one, code in pairs if code == IGNORE and one.is_stray == stray]:
-            texts = listed((one.text if one.code >= 0 else "nodata or negative values" for one in left), 5)
+            texts = listed((one.words for one in left), 5)
             notes.append(f"Ignored {counted(sum(one.pixels for one in left), 'pixel')} of {what}{texts}.")
     return notes

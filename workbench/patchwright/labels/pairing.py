@@ -1,17 +1,18 @@
 """Finding the scene that a file without georeferencing belongs to, by their names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path, PurePath
 
 from patchwright.errors import PatchwrightError
-from patchwright.imagery.scene import Scene
+from patchwright.imagery.scene import Scene, open_raster
 from patchwright.labels.classes import class_key
 from patchwright.wording import listed
 
 #: Words that say what a file is, and not which.
 _ROLES = re.compile(r"masks?|labels?|labelids|annotations?|gt|seg|noboundary|images?|imgs?|sat|rgb|irrg|rgbir|ortho")
+_SPLITS = {"train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 
 
 def _words(name: str) -> tuple[str, ...]:
@@ -28,6 +29,19 @@ def _likeness(first: PurePath, second: PurePath) -> tuple[int, int]:
     return tail, head
 
 
+def _split(path: PurePath) -> str | None:
+    """Data sets number the images of each split alike."""
+    return next((_SPLITS[name] for part in path.parts[-2:-5:-1] if (name := part.lower()) in _SPLITS), None)
+
+
+def require_one_each(subject: Path, claims: Iterable[tuple[PurePath, Scene]]) -> None:
+    taken: dict[Path, PurePath] = {}
+    for path, scene in claims:
+        if (other := taken.setdefault(scene.path, path)) != path:
+            cause = f"{other} and {path} would both go with {scene.path}"
+            raise PatchwrightError(subject, cause, "Add the other image too, or import one of them at a time.")
+
+
 class Pairing:
     def __init__(self, scenes: Sequence[Scene]) -> None:
         self._scenes = scenes
@@ -39,6 +53,7 @@ class Pairing:
     def find(self, path: PurePath, subject: Path) -> Scene | None:
         """Where names repeat, the folders decide."""
         found = self._named.get(path.stem) or self._named.get(_words(path.stem), [])
+        found = [scene for scene in found if len({_split(path), _split(scene.path)} - {None}) < 2]
         scores = [_likeness(path, scene.path) for scene in found]
         best = [scene for scene, score in zip(found, scores, strict=True) if score == max(scores)]
         if len(best) > 1:
@@ -58,6 +73,12 @@ class Pairing:
 
 
 def require_size(subject: Path, what: str, width: int, height: int, scene: Scene) -> None:
+    with open_raster(scene.path) as file:
+        if file.tags().get("EXIF_Orientation", "1") not in ("0", "1"):
+            cause = f"{scene.path.name} asks to be shown turned, which some labelling tools obey and others do not"
+            raise PatchwrightError(
+                subject, cause, "Save the image as it was seen when labelled, with no EXIF orientation."
+            )
     if (width, height) != (scene.width, scene.height):
         cause = f"{what} {width} × {height} px, but {scene.path.name} has {scene.width} × {scene.height}"
         raise PatchwrightError(subject, cause, "Use the image that the labels were made on, at the same size.")

@@ -57,6 +57,10 @@ def _gdal(path: Path) -> Iterator[tuple[Any, Path]]:
         ) from error
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         cause = "is empty (0 bytes)" if not path.stat().st_size else f"cannot be read as polygons ({error})"
+        if path.suffix.lower() == ".shp" and not any(path.with_suffix(end).exists() for end in (".shx", ".SHX")):
+            raise PatchwrightError(
+                path, "lacks its .shx file", "Copy all of the Shapefile's files together."
+            ) from error
         raise PatchwrightError(
             path, cause, "Check that it opens in a GIS, and save it again as a GeoPackage or GeoJSON."
         ) from error

@@ -97,8 +97,16 @@ class PatchDataset(Dataset[dict[str, torch.Tensor]]):
             self._source = _Planned(
                 project if isinstance(project, PatchPlan) else plan_patches(project), split, augment
             )
-        #: Set it before each pass, for other augmented samples.
-        self.epoch = 0
+        self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # type: ignore[no-untyped-call]
+
+    @property
+    def epoch(self) -> int:
+        """Set it before each pass, for other augmented samples. It reaches persistent workers too."""
+        return int(self._epoch)
+
+    @epoch.setter
+    def epoch(self, number: int) -> None:
+        self._epoch.fill_(number)
 
     @property
     def classes(self) -> list[str]:

@@ -33,6 +33,8 @@ def sample_windows(
     The image is a file, or (height, width, bands). An array's `transform` leads to the labels' coordinates; with none,
     they are its columns and rows. The windows are those that a project would get, by way of a temporary one.
     """
+    if transform is None and labels.crs is not None and not isinstance(image, str | os.PathLike):
+        raise PatchwrightError("Labels", "have a CRS, but the array has no transform", "Give its transform.")
     with tempfile.TemporaryDirectory(prefix="patchwright-") as scratch:
         path, shapes = Path(scratch, "image.tif"), Path(scratch, "labels.gpkg")
         if isinstance(image, str | os.PathLike):
