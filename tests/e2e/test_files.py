@@ -43,10 +43,11 @@ def test_class_values_are_previewed_merged_and_asked_about(ui, tmp_path):
     ui.open(pw.Project.create(tmp_path / "p", images=write_scene(tmp_path / "a.tif", noise(256))).folder)
     ui.drop(write_labels(tmp_path / "a.shp", squares(256, every=64)[:5], label=["Tin", "tin ", "tinn", None, "<b>"]))
     dialog = ui.find(QDialog)
+    ui.choose(dialog.encoding, "Unicode (UTF-8)")
     ui.until(dialog.go.isEnabled)
     assert list(dialog.values.boxes) == ["", "Tin", "tinn", "<b>"] and "empty for 1 polygon" in dialog.note.text()
     ui.type(dialog.values.boxes["tinn"].lineEdit(), "Tin", enter=False)
-    ui.type(dialog.values.boxes[""].lineEdit(), "(skip)", enter=False)
+    ui.type(dialog.values.boxes[""].lineEdit(), "skip", enter=False)
     ui.click(dialog.go)
     ui.until(lambda: "Added 4 labels" in ui.told)
     assert [(one["name"], one["objects"]) for one in ui.session.project.info()["classes"]] == [("<b>", 1), ("Tin", 3)]

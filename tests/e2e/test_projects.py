@@ -24,7 +24,7 @@ def test_dropped_files_become_a_project(ui, tmp_path):
     dialog = ui.find(ImportLabelsDialog)
     ui.choose(dialog.layer, "final")
     ui.choose(dialog.field, "use")
-    assert "pond (8)" in dialog.note.text()
+    assert [dialog.values.item(1, column).text() for column in (0, 1)] == ["pond", "8"]
     ui.click(dialog.go)
     ui.settle()
     assert [(one["name"], one["objects"]) for one in pw.Project(tmp_path / "p").info()["classes"]] == [

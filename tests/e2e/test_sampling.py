@@ -168,7 +168,7 @@ def test_suggest_sets_the_pixel_size_and_the_patch_size(ui, tmp_path):
     ui.click(ui.space.sampling.suggest)
     ui.settle()
     assert (ui.session.plan.scenes[0].scale, ui.session.plan.spec.patch_size_px) == (3, 128)
-    assert "50 m long" in ui.space.map.banner.message.text()
+    assert "which is 50 m" in ui.space.map.banner.message.text()
 
 
 def test_losing_held_out_ground_to_a_complete_area_is_told(ui, site, tmp_path):

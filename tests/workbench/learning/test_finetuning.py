@@ -45,7 +45,9 @@ def test_a_run_starts_where_an_earlier_one_got_to_and_is_not_scored_on_what_that
 
 def test_classes_keep_their_outputs_by_name(tmp_path):
     def card(*names):
-        return model_card(class_values=range(1, len(names) + 1), class_names=names, class_colours=["#fff"] * len(names))
+        return model_card(
+            class_values=range(1, len(names) + 1), class_names=names, class_colours=["#ffffff"] * len(names)
+        )
 
     earlier = Segmenter(card("roof", "pond"), pretrained=False).eval()
     images = torch.rand(1, 32, 32, 3) * 255

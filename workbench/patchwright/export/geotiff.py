@@ -47,6 +47,7 @@ class GeoTiffs(Layout):
                 file.scales, file.offsets = (
                     [values[band] for band in bands] for values in (source.scales, source.offsets)
                 )
+                file.descriptions = [source.descriptions[band] or "" for band in bands]
             with tifffile.TiffFile(io.BytesIO(memory.read())) as tiff:
                 found = [tag for tag in tiff.pages.first.tags if tag.code in (*_CRS_TAGS, _METADATA, _NODATA)]
                 return {tag.code: tag.astuple() for tag in found}, colour

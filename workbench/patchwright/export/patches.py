@@ -41,7 +41,7 @@ _LAYOUTS: dict[str, type[Layout]] = {
 }
 _CHUNK = 32
 #: What PNG leaves of aerial imagery.
-_PNG_SHARE = 0.65
+_PNG_SHARE = 0.8
 
 
 def export_bytes(plan: PatchPlan, spec: ExportSpec) -> int:

@@ -1,5 +1,6 @@
 """From the files and folders that a user names to the images among them."""
 
+import os
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from patchwright.errors import PatchwrightError
-from patchwright.files import IMAGE_SUFFIXES, PathNames, each_path, find_files
+from patchwright.files import IMAGE_SUFFIXES, PathNames, each_path, find_files, short_names
 from patchwright.imagery.scene import Scene, describe_scene
 from patchwright.imagery.stacking import band_groups, share_ground, write_stack
 from patchwright.wording import counted, listed
@@ -27,7 +28,7 @@ class Gathered:
         if files:
             self.files = [file for file in self.files if file not in files]
             self.notes.append(
-                f"Skipped {counted(len(files), 'file')} {why}: {listed(sorted(f.name for f in files), 4)}."
+                f"Skipped {counted(len(files), 'file')} {why}: {listed(sorted(short_names(list(files)).values()), 4)}."
             )
 
 
@@ -46,11 +47,18 @@ def gather_images(paths: PathNames, stacks: Path, *, stack: bool = False, skip: 
         gathered.files = [
             path if n == place else f for n, f in enumerate(gathered.files) if n == place or f not in members
         ]
-        gathered.notes.append(f"Made one scene of {listed((scene.name for scene in group), 3)}, in that order.")
     if groups:
+        order = listed((_tail(scene, groups[0]) for scene in groups[0]), 16)
+        gathered.notes.append(f"Made {counted(len(groups), 'scene')} of the bands {order}, in that order.")
         others = gathered.found.intersection(gathered.files)
         gathered.skip({file for file in others if _accompanies(file, groups)}, "beside the bands")
     return gathered
+
+
+def _tail(scene: Scene, group: Sequence[Scene]) -> str:
+    """Its name from the first word that the group does not share."""
+    shared = os.path.commonprefix([one.name for one in group])  # noqa: RUF071
+    return scene.name[shared.rfind("_") + 1 :]
 
 
 def is_in_mask_folder(file: Path, root: Path) -> bool:

@@ -51,7 +51,8 @@ def _meanings(
     meanings, absent = census.meanings(content.classes), []
     for name, target in [*class_map.items(), *((name, None) for name in ignored)]:
         found = census.named(name)
-        meanings |= {one.text: " ".join((target or "").split()) or None for one in found}
+        words = " ".join((target or "").split())
+        meanings |= {one.text: None if class_key(words) in ("", "ignore") else words for one in found}
         absent += [] if found or str(name).startswith("-") else [name]
     return meanings, [f"No mask holds {listed(absent)}."] * bool(absent)
 

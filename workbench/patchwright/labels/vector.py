@@ -17,6 +17,7 @@ from patchwright.geometry import crs_name, is_known, repaired, reproject
 from patchwright.labels.plain_paths import plain_input
 from patchwright.wording import counted, listed
 
+FIRST_ROWS = 5000
 MAX_POLYGONS, MAX_VERTICES, MAX_ALL_VERTICES = 10_000_000, 5_000_000, 200_000_000
 
 
@@ -88,7 +89,7 @@ def field_values(
     path: Path, *, layer: str | None = None, encoding: str | None = None, only: str | None = None
 ) -> dict[str, Counter[str]]:
     """Each field with the values in its first rows, to help choose the class field; or one with those of all rows."""
-    part: dict[str, Any] = {"columns": [only]} if only else {"max_features": 5000}
+    part: dict[str, Any] = {"columns": [only]} if only else {"max_features": FIRST_ROWS}
     with _gdal(path) as (gdal, source):
         layer = _choose_layer(path, layer)
         meta, _, _, columns = gdal.raw.read(source, layer=layer, encoding=encoding, read_geometry=False, **part)

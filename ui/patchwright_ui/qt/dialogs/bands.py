@@ -3,12 +3,17 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from patchwright.errors import PatchwrightError
+from patchwright.imagery.display import shown_channels
 from patchwright.imagery.scene import Scene, open_raster
 from patchwright.project import Project
 from patchwright.wording import listed
 from patchwright_ui.qt.dialogs.form import FormDialog
 from patchwright_ui.qt.session import Session
+
+_NOTE = (
+    "For all scenes. A pixel is nodata where all these bands have that value, or where the file says so. "
+    "Earlier models keep the bands that they were trained on."
+)
 
 
 def ask_bands(parent: QWidget, session: Session) -> None:
@@ -32,12 +37,23 @@ class BandsDialog(FormDialog):
         self.nodata.setPlaceholderText("None; 255 for a white collar")
         self.form.addRow("Bands to learn from", self.bands)
         self.form.addRow("Nodata value", self.nodata)
-        self.note.setText(
-            "For all scenes. A pixel is nodata where all these bands have that value, or where the file says so. "
-            "Earlier models keep the bands that they were trained on."
-        )
-        self.bands.itemChanged.connect(lambda: self.go.setEnabled(bool(self._chosen)))
+        self._check()
+        self.bands.itemChanged.connect(self._check)
+        self.nodata.textChanged.connect(self._check)
         self.accepted.connect(self._apply)
+
+    @property
+    def _nodata(self) -> float | None:
+        return float(text.replace("−", "-")) if (text := self.nodata.text().strip()) else None
+
+    def _check(self) -> None:
+        obstacle = "" if self._chosen else "Tick at least one band."
+        try:
+            self._nodata  # noqa: B018
+        except ValueError:
+            obstacle = "Write the nodata value as a number, such as 255 or -9999."
+        self.go.setEnabled(not obstacle)
+        self.note.setText(obstacle or _NOTE)
 
     @property
     def _chosen(self) -> list[int]:
@@ -45,20 +61,19 @@ class BandsDialog(FormDialog):
         return list(self._before) if ticked == sorted(self._before) else ticked
 
     def _apply(self) -> None:
-        session, before, bands, text = self._session, self._before, self._chosen, self.nodata.text().strip()
+        session, bands, nodata = self._session, self._chosen, self._nodata
+        shown = [self._before[channel] for channel in shown_channels(session.project.scenes[0], session.view)]
 
         def apply(project: Project) -> str:
-            try:
-                nodata = float(text.replace("−", "-")) if text else None
-            except ValueError:
-                raise PatchwrightError(
-                    "Nodata value", f"'{text}' is no number", "Write it as 255 or -9999.5."
-                ) from None
             project.choose_bands(bands, nodata, **session.reporting)
-            return f"Models and exports now get bands {listed(bands)}."
+            declared = "no nodata value is declared" if nodata is None else f"{nodata:g} is nodata"
+            return f"Models and exports now get bands {listed(bands)}, and {declared}."
 
         def applied(_: str) -> None:
-            if tuple(bands) != before:  # Those that are shown are counted among those in use.
-                session.adjust("view", channels=None)
+            """The bands on the map are counted among those in use."""
+            if tuple(bands) != before:
+                kept = len(set(shown).intersection(bands)) == 3
+                session.adjust("view", channels=tuple(map(bands.index, shown)) if kept else None)
 
+        before = self._before
         session.change(apply, applied)

@@ -1,5 +1,6 @@
 """Asking for files and folders."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -43,8 +44,8 @@ def reveal(folder: Path) -> None:
 
 def unused(folder: Path) -> Path:
     """The folder, or the first numbered sibling that does not exist."""
-    number, free = 1, folder
+    number, free, stem = 1, folder, re.sub(r"-\d{1,2}$", "", folder.name)
     while free.exists():
         number += 1
-        free = folder.with_name(f"{folder.name}-{number}")
+        free = folder.with_name(f"{stem}-{number}")
     return free

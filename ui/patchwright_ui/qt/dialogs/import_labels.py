@@ -9,11 +9,10 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from patchwright.arrays import MAX_CLASS_VALUE
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, class_key, heir
 from patchwright.labels.coco import CATEGORY, categories, read_coco
-from patchwright.labels.vector import field_values, polygon_layers
+from patchwright.labels.vector import FIRST_ROWS, field_values, polygon_layers
 from patchwright.project import Project
 from patchwright.wording import counted, listed
 from patchwright_ui.qt.dialogs.form import FormDialog
-from patchwright_ui.qt.lane import Lane
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.widgets.basics import label
 from patchwright_ui.qt.widgets.value_map import Value, ValueMap
@@ -65,7 +64,7 @@ class ImportLabelsDialog(FormDialog):
     def __init__(self, parent: QWidget, session: Session, paths: list[Path], contents: Contents) -> None:
         super().__init__(parent, "Import labels", "Import")
         self._session, self._paths, self._contents = session, paths, contents
-        self._lane, self._asked = Lane(self), object()
+        self._lane, self._asked = session.new_lane(), object()
         self.layer, self.field, self.encoding = QComboBox(), QComboBox(maxVisibleItems=20), QComboBox()
         self.values, classes = ValueMap("Polygons", "(skip)"), session.project.classes
         self.name = QLineEdit(classes[0].name if len(classes) == 1 else DEFAULT_CLASS)
@@ -82,6 +81,7 @@ class ImportLabelsDialog(FormDialog):
         }.items():
             self.form.addRow(title, widget)
         self.form.addRow(self.values)
+        self.note.setMinimumHeight(3 * self.note.fontMetrics().lineSpacing())
         self.form.setRowVisible(self.layer, len(contents) > 1)
         self.form.setRowVisible(self.encoding, any(path.suffix.lower() in (".shp", ".zip") for path in paths))
         self.layer.currentIndexChanged.connect(self._list_fields)
@@ -122,7 +122,11 @@ class ImportLabelsDialog(FormDialog):
         def read() -> Counter[str]:
             return sum((_fields(path, layer, encoding, field).get(field, Counter()) for path in self._paths), Counter())
 
-        if field is not None:
+        if field is None:
+            return
+        if encoding is None and (first := self._contents[layer][field]).total() < FIRST_ROWS:
+            self._list_values(first)
+        else:
             self._lane.run(
                 read, lambda values: self._list_values(values) if asked is self._asked else None, key="values"
             )

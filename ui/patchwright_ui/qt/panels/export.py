@@ -20,7 +20,7 @@ from patchwright_ui.qt.widgets.folder_field import FolderField
 from patchwright_ui.qt.widgets.spec_form import Choice, Number, Switch, display_all
 
 _FORMATS = {
-    "geotiff": ("GeoTIFF", "Georeferenced images with all their values, and masks."),
+    "geotiff": ("GeoTIFF", "Images with all their values and their place on the map, and masks."),
     "png": ("PNG", "Images and masks. What PNG cannot hold is stretched to 8-bit colour."),
     "coco": ("COCO", "8-bit colour images, and each object's outline in one JSON file for each split."),
     "yolo": ("YOLO segmentation", "8-bit colour images, a text file of outlines for each, and data.yaml."),
@@ -73,6 +73,7 @@ class ExportPanel(QWidget):
 
     def _edit(self, **changes: Any) -> None:
         self._spec = self._spec.changed(**changes)
+        show_text(self.notices, "")
         self._show()
 
     def _request(self) -> ExportRequest:

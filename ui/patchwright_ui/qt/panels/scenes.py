@@ -1,5 +1,6 @@
 """The list of scenes, and the ways to bring data in."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from functools import partial
@@ -74,7 +75,7 @@ class ScenesPanel(QWidget):
 
     def ask_stack(self) -> None:
         def add(paths: list[Path]) -> None:
-            self._session.add_scenes(paths, stack=True)
+            self._session.add_scenes(sorted(paths, key=_colour_first), stack=True)
 
         ask_files(self, "Choose the bands of one scene", IMAGE_SUFFIXES, add)
 
@@ -174,6 +175,12 @@ def _thumbnail(scene: Scene, display: DisplaySpec) -> QImage | None:
     with suppress(PatchwrightError), Reader() as reader:  # The map says what is wrong with the file.
         return to_qimage(scene_thumbnail(reader, scene, display, side=2 * _SIDE))
     return None
+
+
+def _colour_first(path: Path) -> int:
+    """A file dialog gives blue, green, nir, red."""
+    words = re.split(r"[\W_]+", path.stem.lower())
+    return next((place for place, colour in enumerate(("red", "green", "blue")) if colour in words), 3)
 
 
 def _titles(scenes: tuple[Scene, ...]) -> list[str]:

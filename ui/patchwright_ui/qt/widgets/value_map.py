@@ -32,7 +32,7 @@ class ValueMap(QTableWidget):
         self.setShowGrid(False)
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
-        self.setMinimumSize(520, 250)
+        self.setMinimumSize(520, 220)
 
     def display(self, values: Sequence[Value], classes: Sequence[str]) -> None:
         self._values, self.boxes = values, {}
@@ -54,6 +54,9 @@ class ValueMap(QTableWidget):
 
     @property
     def chosen(self) -> dict[str, str | None]:
-        """A name that was wiped out leaves the suggestion."""
+        """A name that was wiped out leaves the suggestion. The word for leaving out needs no brackets."""
         texts = {one.text: self.boxes[one.text].currentText().strip() or one.target for one in self._values}
-        return {value: None if text == self._nothing else text for value, text in texts.items()}
+        return {
+            value: None if (text or "").strip("()").lower() in ("ignore", "skip") else text
+            for value, text in texts.items()
+        }
