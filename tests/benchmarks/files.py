@@ -34,7 +34,7 @@ def imports(folder):
     for count in (100_000, 1_000_000):
         centres = shapely.points(rng.uniform(0, 40_000, (count, 2)) * (1, -1) + (GRID.c, GRID.f))
         frame = gpd.GeoDataFrame(
-            {"kind": rng.choice(["a", "b"], count)}, geometry=shapely.buffer(centres, 6, 2), crs=UTM
+            {"kind": rng.choice(["a", "b"], count)}, geometry=shapely.buffer(centres, 6, quad_segs=2), crs=UTM
         )
         frame.to_crs(4326).to_file(path := folder / f"{count}.gpkg")
 

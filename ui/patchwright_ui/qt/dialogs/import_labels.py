@@ -10,7 +10,7 @@ from patchwright.arrays import MAX_CLASS_VALUE
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, class_key, heir
 from patchwright.labels.coco import CATEGORY, categories, read_coco
 from patchwright.labels.vector import FIRST_ROWS, field_values, polygon_layers
-from patchwright.project import Project
+from patchwright.project import Account, Project
 from patchwright.wording import counted, listed
 from patchwright_ui.qt.dialogs.form import FormDialog
 from patchwright_ui.qt.session import Session
@@ -151,10 +151,13 @@ class ImportLabelsDialog(FormDialog):
 
     def _import(self) -> None:
         session, paths, field, name = self._session, self._paths, self.field.currentData(), self.name.text()
-        # COCO's categories are its classes, unless each is told otherwise.
-        named = self._contents[self.layer.currentData()].get(CATEGORY, ()) if read_coco(paths[0]) else ()
-        chosen = self.values.chosen if field else dict.fromkeys(named, name or DEFAULT_CLASS)
-        how = {"layer": self.layer.currentData(), "encoding": self.encoding.currentData(), **session.reporting}
-        session.change(
-            lambda project: project.import_labels(paths, class_field=field, class_name=name, class_map=chosen, **how)
-        )
+        layer, chosen = self.layer.currentData(), self.values.chosen
+        how = {"layer": layer, "encoding": self.encoding.currentData(), **session.reporting}
+        named = self._contents[layer].get(CATEGORY, ())
+
+        def add(project: Project) -> Account:
+            # COCO's categories are its classes, unless each is told otherwise.
+            merged = dict.fromkeys(named, name or DEFAULT_CLASS) if not field and read_coco(paths[0]) else chosen
+            return project.import_labels(paths, class_field=field, class_name=name, class_map=merged, **how)
+
+        session.change(add)
