@@ -220,3 +220,6 @@ def test_labels_and_plans_as_vector_files(plan, tmp_path, suffix):
     assert patches.split.value_counts().to_dict() == plan.by_split and np.allclose(patches.area, 32**2)
     with pytest.raises(pw.PatchwrightError, match="already exists"):
         pw.export_labels(project, project.store_path)
+    patches.assign(checked=True).to_file(pw.export_plan(plan, tmp_path / f"plan{suffix}"), layer="patches")
+    with pytest.raises(pw.PatchwrightError, match="already exists"):
+        pw.export_plan(plan, tmp_path / f"plan{suffix}")

@@ -17,6 +17,7 @@ from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.spec import KINDS, SPLITS
 
 _LAYERS = {"patches", "centroids", "clusters", "background_candidates", "splits"}
+_FIELDS = {"scene", "split", "kind", "row", "col", "label", "class", "anchor", "cluster", "members", "spectrum"}
 
 
 def export_plan(plan: PatchPlan, path: PathName) -> Path:
@@ -103,8 +104,13 @@ def _export_footprints(plan: PatchPlan, target: Path) -> Path:
 
 
 def _is_plan(pyogrio: Any, path: Path) -> bool:
+    """Not if the user has added a layer or a field to it."""
     try:
         with plain_input(path) as plain:
-            return path.is_file() and (not path.stat().st_size or set(pyogrio.list_layers(plain)[:, 0]) == _LAYERS)
+            if not path.is_file() or not path.stat().st_size:
+                return path.is_file()
+            return set(pyogrio.list_layers(plain)[:, 0]) == _LAYERS and all(
+                _FIELDS.issuperset(pyogrio.read_info(plain, layer=layer)["fields"]) for layer in _LAYERS
+            )
     except pyogrio.errors.DataSourceError:
         return False
