@@ -21,7 +21,9 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("spec", [pw.SamplingSpec, pw.AugmentSpec, pw.TrainSpec, pw.PredictSpec, pw.ExportSpec])
+@pytest.mark.parametrize(
+    "spec", [pw.SamplingSpec, pw.AugmentSpec, pw.TrainSpec, pw.CompareSpec, pw.PredictSpec, pw.ExportSpec]
+)
 def test_every_setting_is_documented(spec):
     text = "".join(page.read_text("utf-8") for page in PAGES)
     assert [name for name in spec.model_fields if f"`{name}`" not in text] == []

@@ -59,7 +59,7 @@ def run_job(request: Request, *, on_event: OnEvent, cancel: Cancel) -> None:
             outcome = Failed(
                 f"The job ended unexpectedly {_how(child.exitcode or 0)}\n{log_tail(log, lines=60)}".strip()
             )
-            if run:
+            if run and not run.is_finished:  # A comparison may have ended between two of its runs.
                 with suppress(PatchwrightError):
                     write_text(run.folder / "crash.log", log_tail(log, lines=2000))
                     run.record(outcome)

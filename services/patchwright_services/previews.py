@@ -1,13 +1,13 @@
 """Pictures of what a model gets."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
 import numpy as np
 
-from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Image, Mask, is_object
+from patchwright.arrays import IGNORE, Image, is_object
 from patchwright.augment.feed import Augmented
 from patchwright.augment.sample import Sample
 from patchwright.augment.spec import AugmentSpec
@@ -15,37 +15,10 @@ from patchwright.imagery.display import DisplaySpec, scene_stretch
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.imagery.survey import survey
-from patchwright.labels.label_class import LabelClass
+from patchwright.labels.colouring import coloured, mask_legend
 from patchwright.learning.data import PlanData, patch_input
-from patchwright.learning.glimpses import Glimpses
 from patchwright.patches import PatchReader
 from patchwright.sampling.plan import PatchPlan
-
-_GROUNDS = [
-    (BACKGROUND, "background", "#000000"),
-    (UNVERIFIED, "unverified", "#3a4150"),
-    (IGNORE, "ignored", "#7d3c4a"),
-]
-
-
-def mask_legend(classes: tuple[LabelClass, ...]) -> list[tuple[int, str, str]]:
-    """The value, name and colour of all that a mask can hold."""
-    return [(one.value, one.name, one.colour) for one in classes] + _GROUNDS
-
-
-def coloured(mask: Mask, colours: Mapping[int, str]) -> Image:
-    """RGBA, from the colours of the classes by value."""
-    table = np.zeros((256, 4), np.uint8)
-    for value, colour in [*((value, colour) for value, _, colour in _GROUNDS), *colours.items()]:
-        table[value] = [*bytes.fromhex(colour[1:]), 255]
-    return np.asarray(table[mask])
-
-
-def glimpse_pictures(glimpses: Glimpses) -> list[tuple[Image, Image, Image]]:
-    """The image, the label and the prediction of each patch."""
-    colours = dict(zip(glimpses.values.tolist(), glimpses.colours.tolist(), strict=True))
-    masks = (coloured(masks, colours) for masks in (glimpses.labels, glimpses.predictions))
-    return list(zip(glimpses.images, *masks, strict=True))
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,10 @@ from typing import TYPE_CHECKING
 from patchwright.labels.ledger import News
 from patchwright.metrics import Scores
 from patchwright.progress import Diagnosis, Exported, Predicted, Trained
-from patchwright.wording import counted, duration, gigabytes, listed
+from patchwright.wording import counted, duration, gigabytes, listed, ratio
 
 if TYPE_CHECKING:
     from patchwright.learning.runs import Run
-
-
-def ratio(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
 
 
 def describe_training(result: Trained) -> list[str]:

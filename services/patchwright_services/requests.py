@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 import patchwright as pw
+from patchwright.comparing.comparison import Comparison
+from patchwright.comparing.spec import CompareSpec
+from patchwright.comparing.variants import Variant
 from patchwright.export.spec import ExportSpec
 from patchwright.imagery.scene import Scene
 from patchwright.learning.runs import Run
@@ -33,14 +36,28 @@ class TrainRequest:
 
 @dataclass(frozen=True)
 class ResumeRequest:
-    earlier: Run
+    earlier: Run | Comparison
     #: How this machine is to carry it out.
     training: TrainSpec
 
     def run(self, on_event: OnEvent, cancel: Cancel) -> None:
         on_event(Progress("Loading PyTorch"))
         machine = {name: getattr(self.training, name) for name in MACHINE_FIELDS}
-        pw.resume_training(self.earlier, on_event=on_event, cancel=cancel, **machine)
+        if isinstance(self.earlier, Run):
+            pw.resume_training(self.earlier, on_event=on_event, cancel=cancel, **machine)
+        else:
+            pw.resume_comparison(self.earlier, on_event=on_event, cancel=cancel, **machine)
+
+
+@dataclass(frozen=True)
+class CompareRequest:
+    project: Path
+    settings: Settings
+    variants: tuple[Variant, ...]
+    spec: CompareSpec
+
+    def run(self, on_event: OnEvent, cancel: Cancel) -> None:
+        pw.compare(pw.Project(self.project), self.variants, self.spec, self.settings, on_event=on_event, cancel=cancel)
 
 
 @dataclass(frozen=True)
@@ -147,6 +164,7 @@ class SaveRequest:
 Request = (
     TrainRequest
     | ResumeRequest
+    | CompareRequest
     | DoctorRequest
     | ExportRequest
     | FileRequest

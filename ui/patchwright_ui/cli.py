@@ -12,7 +12,7 @@ import patchwright as pw
 from patchwright.wording import counted, length
 from patchwright_services.demo import demo_project
 from patchwright_services.reports import describe_affected, describe_splits
-from patchwright_ui import exports, learn, predict, upkeep
+from patchwright_ui import compare, exports, learn, predict, upkeep
 from patchwright_ui.console import print_json, reporting, tell
 from patchwright_ui.options import (
     PLAN_OPTIONS,
@@ -172,7 +172,7 @@ def plan(
     print(f"{counted(len(planned.project.labels), 'object')}: {shown}")
 
 
-for command in (learn.train, learn.runs, predict.predict, predict.review, learn.doctor):
+for command in (learn.train, learn.runs, compare.compare, predict.predict, predict.review, learn.doctor):
     app.command()(command)
 for chore in (exports.export, exports.labels, exports.onnx, upkeep.check, upkeep.backup, upkeep.restore, upkeep.relink):
     app.command()(chore)

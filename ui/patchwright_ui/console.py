@@ -24,9 +24,9 @@ from patchwright.progress import (
     Result,
     Started,
     Step,
+    Trial,
 )
-from patchwright.wording import counted, duration
-from patchwright_services.reports import ratio
+from patchwright.wording import counted, duration, ratio
 
 
 def print_json(value: Any) -> None:
@@ -69,6 +69,8 @@ def reporting() -> Iterator[OnEvent]:
                 bars.update(task, description=event.task, completed=event.done, total=event.total or None)
             case Notice():
                 tell(event.text)
+            case Trial():
+                tell(f"Comparison {event.comparison.name}, run {event}")
             case Started():
                 steps = event.steps
                 tell(f"Training on {event.device}: {counted(steps, 'step')} over {event.patches:,} patches.")

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,8 +21,11 @@ from patchwright_ui.options import (
     AUGMENT_OPTIONS,
     PLAN_OPTIONS,
     TRAIN_OPTIONS,
+    Defaults,
     Json,
+    Preset,
     ProjectFolder,
+    chosen_settings,
     train_command,
     with_options,
 )
@@ -60,10 +62,8 @@ def _report(result: Trained) -> list[str]:
 @with_options(PLAN_OPTIONS, AUGMENT_OPTIONS, TRAIN_OPTIONS)
 def train(
     project: ProjectFolder,
-    preset: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"{', '.join(PRESETS)}. Other options override it.")
-    ] = None,
-    defaults: Annotated[bool, typer.Option("--defaults", help="Leave the project's own settings aside.")] = False,
+    preset: Preset = None,
+    defaults: Defaults = False,
     resume: Annotated[str | None, typer.Option(metavar="RUN", help="Go on with a run that did not finish.")] = None,
     as_json: Json = False,
     **options: Any,
@@ -71,10 +71,7 @@ def train(
     """Train a model on the plan's patches. Ctrl+C stops it, and keeps the best model and a checkpoint."""
     if resume is None:
         opened = pw.Project(project)
-        settings = Settings() if defaults else opened.settings
-        if options["architecture"] or options["encoder"]:  # An earlier model in the project's settings would decide.
-            settings = replace(settings, training=settings.training.changed(start_from=None))
-        result = _begin(opened, (settings if preset is None else pw.with_preset(settings, preset)).overridden(options))
+        result = _begin(opened, chosen_settings(opened, options, preset=preset, defaults=defaults))
     else:
         run = pw.find_run(project, resume)
         if preset is not None:

@@ -5,19 +5,25 @@ import re
 import shlex
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from patchwright.augment.spec import AugmentSpec
+from patchwright.comparing.spec import CompareSpec
 from patchwright.errors import PatchwrightError
 from patchwright.export.spec import ExportSpec
 from patchwright.learning.spec import TrainSpec
 from patchwright.prediction.spec import PredictSpec
+from patchwright.presets import PRESETS, with_preset
 from patchwright.sampling.spec import SamplingSpec
 from patchwright.settings import Settings
 from patchwright.spec import Spec
+
+if TYPE_CHECKING:
+    from patchwright.project import Project
 
 F = TypeVar("F", bound=Callable[..., None])
 ProjectFolder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
@@ -25,6 +31,8 @@ Model = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model file, a run's folder, or a project's latest run.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Preset = Annotated[str | None, typer.Option(metavar="NAME", help=f"{', '.join(PRESETS)}. Other options override it.")]
+Defaults = Annotated[bool, typer.Option("--defaults", help="Leave the project's own settings aside.")]
 #: For each field its option, and for a switch the option that turns it off.
 _FLAGS: dict[str, list[str]] = {}
 
@@ -89,6 +97,14 @@ TRAIN_OPTIONS = _options(
     processes=(int, "--processes N"),
     at_once=(int, "--at-once N"),
 )
+COMPARE_OPTIONS = _options(
+    CompareSpec,
+    "Comparison options",
+    seeds=(int, "--seeds N"),
+    hide=(float, "--hide SHARE"),
+    hiding=(str, "--hiding random|clumps"),
+    rank_by=(str, "--rank-by auto|iou|g_score"),
+)
 EXPORT_OPTIONS = _options(
     ExportSpec,
     "Export options",
@@ -126,6 +142,19 @@ def with_options(*groups: list[inspect.Parameter]) -> Callable[[F], F]:
         return command
 
     return extend
+
+
+def field_named(option: str) -> str:
+    """The field that an option sets, such as "patch_size_px" for "patch-size". Other names are left as they are."""
+    flag = "--" + option.lower().lstrip("-").replace("_", "-")
+    return next((name for name, flags in _FLAGS.items() if flags[0] == flag), option.lower())
+
+
+def chosen_settings(project: "Project", options: dict[str, Any], *, preset: str | None, defaults: bool) -> Settings:
+    settings = Settings() if defaults else project.settings
+    if options["architecture"] or options["encoder"]:  # An earlier model in the project's settings would decide.
+        settings = replace(settings, training=settings.training.changed(start_from=None))
+    return (settings if preset is None else with_preset(settings, preset)).overridden(options)
 
 
 def train_command(project: Path, settings: Settings) -> str:

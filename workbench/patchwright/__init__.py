@@ -11,6 +11,15 @@ if TYPE_CHECKING:
     from patchwright.backups import restore_backup as restore_backup
     from patchwright.checks import check_labels as check_labels
     from patchwright.checks import fix_findings as fix_findings
+    from patchwright.comparing.comparison import find_comparison as find_comparison
+    from patchwright.comparing.comparison import list_comparisons as list_comparisons
+    from patchwright.comparing.queue import compare as compare
+    from patchwright.comparing.queue import resume_comparison as resume_comparison
+    from patchwright.comparing.report import save_report as save_report
+    from patchwright.comparing.spec import CompareSpec as CompareSpec
+    from patchwright.comparing.summary import summarise as summarise
+    from patchwright.comparing.variants import variant as variant
+    from patchwright.comparing.variants import vary as vary
     from patchwright.demo.project import create_demo as create_demo
     from patchwright.errors import Cancelled as Cancelled
     from patchwright.errors import PatchwrightError as PatchwrightError
@@ -44,10 +53,12 @@ if TYPE_CHECKING:
     from patchwright.sampling.spec import SamplingSpec as SamplingSpec
     from patchwright.sampling.standalone import sample_windows as sample_windows
     from patchwright.sampling.suggest import suggest_sizes as suggest_sizes
+    from patchwright.settings import Settings as Settings
 
 _MODULES = {
     "AugmentSpec": "augment.spec",
     "Cancelled": "errors",
+    "CompareSpec": "comparing.spec",
     "ExportSpec": "export.spec",
     "PatchDataset": "learning.dataset",
     "PatchPlan": "sampling.plan",
@@ -56,10 +67,12 @@ _MODULES = {
     "PredictSpec": "prediction.spec",
     "Project": "project",
     "SamplingSpec": "sampling.spec",
+    "Settings": "settings",
     "TrainSpec": "learning.spec",
     "assign_split": "sampling.choices",
     "back_up": "backups",
     "check_labels": "checks",
+    "compare": "comparing.queue",
     "compare_strategies": "sampling.comparison",
     "cp2m": "augment.standalone",
     "create_demo": "demo.project",
@@ -68,22 +81,29 @@ _MODULES = {
     "export_onnx": "learning.onnx_file",
     "export_patches": "export.patches",
     "export_plan": "export.plan_layers",
+    "find_comparison": "comparing.comparison",
     "find_proposals": "review.finding",
     "find_run": "learning.runs",
     "fix_findings": "checks",
     "list_backups": "backups",
+    "list_comparisons": "comparing.comparison",
     "list_runs": "learning.runs",
     "plan_notices": "sampling.notices",
     "plan_patches": "sampling.planner",
     "predict": "learning.predicting",
     "predict_scenes": "learning.predicting",
     "restore_backup": "backups",
+    "resume_comparison": "comparing.queue",
     "resume_training": "learning.training",
     "sample_windows": "sampling.standalone",
     "save_predictions": "prediction.stored",
+    "save_report": "comparing.report",
     "stored_queue": "review.finding",
     "suggest_sizes": "sampling.suggest",
+    "summarise": "comparing.summary",
     "train": "learning.training",
+    "variant": "comparing.variants",
+    "vary": "comparing.variants",
     "veto_background": "sampling.choices",
     "with_preset": "presets",
 }

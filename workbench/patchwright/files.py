@@ -2,13 +2,15 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
 import appdirs
+from filelock import FileLock, Timeout
 
 from patchwright.errors import PatchwrightError, writing
 
@@ -20,6 +22,8 @@ IMAGE_SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img", ".png", ".jpg", ".jpe
 LABEL_SUFFIXES = (".gpkg", ".geojson", ".shp", ".fgb", ".kml", ".kmz", ".zip", ".json")
 PROJECT_FILE = "project.json"
 STACKS = "band-stacks"
+COMPARISONS = "comparisons"
+LOCK_FILE = ".lock"
 MANIFEST_FILE = "manifest.csv"
 DATASET_FILE = "dataset.json"
 
@@ -43,7 +47,9 @@ def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
     found: list[Path] = []
     for root, folders, names in os.walk(folder):
         if PROJECT_FILE in names:
-            folders[:] = [name for name in folders if name not in ("runs", "backups", "predictions", STACKS)]
+            folders[:] = [
+                name for name in folders if name not in ("runs", "backups", "predictions", STACKS, COMPARISONS)
+            ]
             names = [name for name in names if name not in (PROJECT_FILE, "labels.gpkg")]
         if MANIFEST_FILE in names and DATASET_FILE in names:
             folders.clear()
@@ -100,6 +106,32 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+def stamped_folder(parent: Path) -> Path:
+    """Make a new folder that is named after the present time."""
+    stamp, attempt = time.strftime("%Y%m%d-%H%M%S"), 1
+    with writing(parent):
+        parent.mkdir(exist_ok=True)
+        while True:
+            with suppress(FileExistsError):
+                (folder := parent / (stamp if attempt == 1 else f"{stamp}-{attempt}")).mkdir()
+                return folder
+            attempt += 1
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Be the only one to train in this folder, and clear up after the last. The system lets go when a process dies."""
+    with ExitStack() as stack:
+        with writing(folder):
+            try:
+                stack.enter_context(FileLock(folder / LOCK_FILE, timeout=1))
+            except Timeout:
+                raise PatchwrightError(folder, "is being trained already", "Stop that first.") from None
+            for left in (*folder.glob(".partial-*"), *folder.glob(".tmp*")):  # Ours, and safetensors'.
+                left.unlink()
+        yield
 
 
 def require_empty(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Scores of pixels, from one pooled confusion matrix, and of objects."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -54,6 +55,18 @@ class Scores:
     #: How many labels lie on this ground, and how many of those came from a model.
     labels: int | None = None
     labels_from_model: int | None = None
+    #: The plain Dice + cross-entropy, whatever the run's own loss was. Only final scores have it.
+    loss: float | None = None
+
+    @property
+    def g_score(self) -> float | None:
+        """√(precision × recall), as a mean over the classes that have labels.
+
+        Labels that are missing at random leave recall as it is, and lower every model's precision by the same factor,
+        so they do not change which model is ahead. They do for IoU and F1.
+        """
+        own = [math.sqrt((one.precision or 0) * one.recall) for one in self.classes[1:] if one.recall is not None]
+        return sum(own) / len(own) if own else None
 
     def with_objects(self, counts: Ints) -> "Scores":
         """From the labelled, predicted and matched objects of each class."""

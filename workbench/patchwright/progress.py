@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from patchwright.comparing.outcome import Summary
 from patchwright.labels.label_class import LabelClass
 from patchwright.metrics import Metrics
 
@@ -93,6 +94,33 @@ class Trained:
     kind: Literal["trained"] = "trained"
     peak_memory_bytes: int | None = None
     peak_gpu_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A comparison begins one of its runs, whose events follow."""
+
+    comparison: Path
+    variant: str
+    seed: int
+    #: Counted from 1.
+    number: int
+    total: int
+    kind: Literal["trial"] = "trial"
+
+    def __str__(self) -> str:
+        return f"{self.number} of {self.total}: {self.variant}, seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The end of a sitting of a comparison, and what `compare` returns."""
+
+    comparison: Path
+    report: Path
+    summary: Summary
+    seconds: float
+    kind: Literal["compared"] = "compared"
 
 
 @dataclass(frozen=True)
@@ -183,8 +211,8 @@ class Diagnosis:
 
 
 #: What an operation ends with.
-Result = Trained | Exported | Saved | Predicted | Queued | Diagnosis
-Event = Progress | Notice | Started | Step | Epoch | Glimpsed | Streamed | Failed | Result
+Result = Trained | Compared | Exported | Saved | Predicted | Queued | Diagnosis
+Event = Progress | Notice | Trial | Started | Step | Epoch | Glimpsed | Streamed | Failed | Result
 OnEvent = Callable[[Event], None]
 #: Asked often; the operation ends soon after it returns True.
 Cancel = Callable[[], bool]

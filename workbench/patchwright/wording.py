@@ -14,6 +14,10 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(texts[:most]) + more
 
 
+def ratio(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
+
+
 def length(metres: float) -> str:
     if metres >= 1000:
         return f"{metres / 1000:.4g} km"

@@ -12,6 +12,7 @@ import patchwright as pw
 from learners import QUICK, QUICK_OPTIONS, notices, same_weights, stopped_run
 from makers import ROOT, cli, cli_json, replan, to_world
 from patchwright import edits
+from patchwright.files import claimed
 from patchwright.learning.checkpoint import Keeper, load_checkpoint
 from patchwright.learning.standing import Standing
 
@@ -80,7 +81,7 @@ def test_a_run_with_no_checkpoint_begins_again_and_a_finished_one_can_be_given_m
 
 def test_a_run_is_not_trained_twice_at_once_nor_from_a_damaged_checkpoint(site):
     run = stopped_run(pw.plan_patches(site), QUICK, after=1)
-    with run.claimed(), pytest.raises(pw.PatchwrightError, match="being trained already"):
+    with claimed(run.folder), pytest.raises(pw.PatchwrightError, match="being trained already"):
         pw.resume_training(run)
     run.checkpoint.write_bytes(run.checkpoint.read_bytes()[:100_000])
     with pytest.raises(pw.PatchwrightError, match="is not a checkpoint"):

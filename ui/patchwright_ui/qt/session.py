@@ -79,8 +79,8 @@ class Session(QObject):
         self.scene: Scene | None = project.scenes[0] if project.scenes else None
         #: The selected patch, as a row of the plan.
         self.selected: int | None = None
-        self.training, self.predicting, self.exporting, self.diagnosing = (
-            JobThread(self, project.ledger) for _ in range(4)
+        self.training, self.comparing, self.predicting, self.exporting, self.diagnosing = (
+            JobThread(self, project.ledger) for _ in range(5)
         )
         self._live, self._planner = project, Planner()
         self._cancel = threading.Event()
@@ -111,7 +111,7 @@ class Session(QObject):
 
     @property
     def has_job(self) -> bool:
-        return any(job.isRunning() for job in (self.training, self.predicting, self.exporting))
+        return any(job.isRunning() for job in (self.training, self.comparing, self.predicting, self.exporting))
 
     def close(self) -> None:
         """Stop the jobs, which keeps a run's best model, and save what is left to save."""

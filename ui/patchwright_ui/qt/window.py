@@ -138,7 +138,7 @@ class MainWindow(QMainWindow):
         if self.workspace is None or self._is_free:
             then()
         elif self.workspace.session.has_job:
-            text = "Training keeps its best model so far, and can be resumed. Any other unfinished work is removed."
+            text = "Training and comparing keep what they have, and can be resumed. Other unfinished work is removed."
             confirm(self, "Stop the running job?", text, "Stop the job", then)
         else:
             saver = self.workspace.session.saver

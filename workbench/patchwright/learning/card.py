@@ -24,9 +24,9 @@ class Validation(BaseModel):
     loss: float
     scores: Scores
 
-    @property
-    def rank(self) -> tuple[float, float]:
-        return self.scores.iou or 0, -self.loss
+    def rank(self, *, labels_complete: bool) -> tuple[float, float]:
+        """Against incomplete labels, IoU would reward a model for missing the objects that they miss."""
+        return (self.scores.iou if labels_complete else self.scores.g_score) or 0, -self.loss
 
 
 class ModelCard(BaseModel):

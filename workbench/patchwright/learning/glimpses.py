@@ -1,6 +1,7 @@
 """A few patches with their labels and a model's predictions, as a run keeps them. No torch."""
 
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -8,9 +9,10 @@ import numpy as np
 
 from patchwright.arrays import Image, Ints, Mask
 from patchwright.files import replacing
+from patchwright.labels.colouring import coloured
 from patchwright.sampling.chance import keyed_uniform
 from patchwright.sampling.plan import PatchPlan
-from patchwright.sampling.spec import TRAIN, VAL
+from patchwright.sampling.spec import TRAIN
 
 _FILE = "samples.npz"
 _COUNT = 6
@@ -33,6 +35,11 @@ class Glimpses:
         with replacing(folder / _FILE) as partial:
             np.savez(partial, **vars(self))
 
+    def pictures(self) -> list[tuple[Image, Image, Image]]:
+        """The image, the label and the prediction of each patch, as RGBA."""
+        colours = dict(zip(self.values.tolist(), self.colours.tolist(), strict=True))
+        return list(zip(self.images, coloured(self.labels, colours), coloured(self.predictions, colours), strict=True))
+
 
 def load_glimpses(folder: Path) -> Glimpses | None:
     try:
@@ -42,10 +49,10 @@ def load_glimpses(folder: Path) -> Glimpses | None:
         return None
 
 
-def glimpsed_rows(plan: PatchPlan) -> Ints:
-    """Patches that show each class in turn, on validation ground if there is any."""
+def glimpsed_rows(plan: PatchPlan, splits: Sequence[int]) -> Ints:
+    """Patches that show each class in turn, on the first of these splits that has any, and else on training ground."""
     patches, pieces, size = plan.patches, plan.layout.pieces, plan.spec.patch_size_px
-    split = VAL if (patches.split == VAL).any() else TRAIN
+    split = next((split for split in splits if (patches.split == split).any()), TRAIN)
     rows = np.flatnonzero(patches.split == split)
     rows = rows[np.argsort(keyed_uniform(0, rows))[:500]]
     objects = np.flatnonzero((plan.layout.ground_split[pieces.ground] == split) & pieces.visible)

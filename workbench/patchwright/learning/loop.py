@@ -59,6 +59,7 @@ class Trainer:
         feed: Feed,
         *,
         class_weights: Sequence[float] | None = None,
+        labels_complete: bool = False,
         team: Team | None = None,
         on_event: OnEvent = ignore,
         cancel: Cancel = never,
@@ -68,6 +69,8 @@ class Trainer:
         self._objective = Objective(
             model.card.class_values, hardware.device, doubt=spec.doubt, dice=spec.loss != "ce", weights=class_weights
         )
+        self._plain = Objective(model.card.class_values, hardware.device, doubt=False)
+        self._labels_complete = labels_complete
         self.schedule = Schedule(spec, feed.count)
         self.stepper = Stepper(self.model, hardware, spec, self._objective, self.team, on_event)
         self.standing = Standing()
@@ -97,10 +100,12 @@ class Trainer:
         watcher: Watcher | None = None,
         *,
         each: Callable[[Mask, Mask], None] | None = None,
+        plain: bool = False,
     ) -> tuple[float, Scores] | None:
         """Mean loss and pooled scores; None if the tiles hold no valid pixel or the run is stopped meanwhile.
 
-        `each` gets the predicted channels and the codes of this member's tiles, in order.
+        `each` gets the predicted channels and the codes of this member's tiles, in order. The `plain` loss is the same
+        for all runs.
         """
         self.model.eval()
         pooled, stopped = self._objective.no_pixels(), False
@@ -115,7 +120,7 @@ class Trainer:
                     logits = torch.cat([self.model(some) for some in torch.split(images, count)])
                 for one in zip(logits[:, None], codes[:, None], strict=True):  # Dice would depend on the grouping.
                     confusion = self._objective.confusion(*one)
-                    total += self._objective.loss(*one) * confusion.sum()
+                    total += (self._plain if plain else self._objective).loss(*one) * confusion.sum()
                     pooled += confusion
                     if each:
                         each(one[0][0].max(0).indices.byte().cpu().numpy(), one[1][0].cpu().numpy())
@@ -200,7 +205,8 @@ class Trainer:
                 self._has_warned = True
                 self._on_event(Notice(f"A validation loss of {loss:,.0f} suggests that the learning rate is too high."))
             validation = Validation(step=standing.step, loss=loss, scores=scores)
-            if improved := self.best is None or validation.rank >= self.best.rank:
+            rank = partial(Validation.rank, labels_complete=self._labels_complete)
+            if improved := self.best is None or rank(validation) >= rank(self.best):
                 self.best = validation
                 watcher.improved(validation)
             standing.plateau.note(loss)

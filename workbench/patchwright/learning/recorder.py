@@ -3,14 +3,10 @@
 import time
 
 import numpy as np
-import torch
 
-from patchwright.arrays import IGNORE
-from patchwright.imagery.display import scene_stretch
 from patchwright.learning.card import Validation
 from patchwright.learning.checkpoint import Keeper
-from patchwright.learning.data import patch_input
-from patchwright.learning.glimpses import Glimpses, glimpsed_rows
+from patchwright.learning.glimpser import Glimpser
 from patchwright.learning.loop import Trainer
 from patchwright.learning.model import load_model
 from patchwright.learning.runs import Run
@@ -32,12 +28,7 @@ class Recorder:
         self._trainer, self._run, self._started, self._on_event = trainer, run, started, on_event
         self._began = began - trainer.standing.seconds
         self._keeper = Keeper(trainer, run.checkpoint)
-        plan = reader.plan
-        rows = glimpsed_rows(plan)
-        self._held_out = bool((plan.patches.split[rows] == VAL).all())
-        self._samples = [patch_input(reader, row) for row in rows.tolist()]
-        stretches = (scene_stretch(plan.scenes[n], reader, plan.project.view.display) for n in plan.patches.scene[rows])
-        self._images = [s.rgba(one.image, one.mask != IGNORE) for s, one in zip(stretches, self._samples, strict=True)]
+        self._glimpser = Glimpser(reader, (VAL,))
         self._glimpse_at = 0.0
 
     def tick(self) -> None:
@@ -91,20 +82,8 @@ class Recorder:
     def close(self) -> None:
         self._keeper.close()
 
-    @torch.no_grad()
     def _glimpse(self, step: int) -> None:
-        model, hardware = self._trainer.model.eval(), self._trainer.hardware
-        values = np.array([0, *model.card.class_values], np.uint8)
-        labels, predictions = np.stack([one.mask for one in self._samples]), []
-        for sample in self._samples:
-            with hardware.autocast():
-                logits = model(torch.tensor(sample.image[None].astype(np.float32), device=hardware.device))
-            predictions.append(values[logits.max(1).indices[0].cpu().numpy()])
-        every = len(labels[0]) // 257 + 1
-        arrays = np.stack(self._images), labels, np.where(labels == IGNORE, IGNORE, predictions)
-        images, labels, predicted = (array[:, ::every, ::every] for array in arrays)
-        classes = values[1:].astype(np.int64), np.array(model.card.class_colours)
-        Glimpses(images, labels, predicted, *classes, step, self._held_out).save(self._run.folder)
+        self._glimpser.glimpse(self._trainer.model, self._trainer.hardware, step).save(self._run.folder)
         self._on_event(Glimpsed(step))
 
 

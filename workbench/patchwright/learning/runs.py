@@ -1,8 +1,7 @@
 """A training run's folder. No torch, so the window can reopen runs."""
 
 import json
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from patchwright.errors import PatchwrightError, writing
-from patchwright.files import PathName, absolute, project_folder, write_text
+from patchwright.files import LOCK_FILE, PathName, absolute, project_folder, write_text
 from patchwright.labels.store import STORE_FILE
 from patchwright.learning.history import curves_csv, history
 from patchwright.progress import EVENT_JSON, Event, Failed, Trained
@@ -18,7 +17,6 @@ from patchwright.settings import Settings
 from patchwright.wording import gist, listed
 
 _LONGEST_TITLE = 200
-_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -122,9 +120,13 @@ class Run:
         return ending if isinstance(ending := self.ending, Trained) else None
 
     @property
+    def is_finished(self) -> bool:
+        return (result := self.result) is not None and not result.stopped
+
+    @property
     def is_training(self) -> bool:
         try:
-            with FileLock(self.folder / _LOCK, timeout=0):
+            with FileLock(self.folder / LOCK_FILE, timeout=0):
                 return False
         except OSError as error:
             return isinstance(error, Timeout)
@@ -132,19 +134,6 @@ class Run:
     def save_curves(self, path: PathName) -> None:
         """As CSV, with a row for each step that was reported."""
         write_text(absolute(path), curves_csv(self.events()))
-
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Be the only one to train this run. The system lets go when a process dies."""
-        with ExitStack() as stack:
-            with writing(self.folder):
-                try:
-                    stack.enter_context(FileLock(self.folder / _LOCK, timeout=1))
-                except Timeout:
-                    raise PatchwrightError(self.folder, "is being trained already", "Stop that first.") from None
-                for left in (*self.folder.glob(".partial-*"), *self.folder.glob(".tmp*")):  # Ours, and safetensors'.
-                    left.unlink()
-            yield
 
 
 def list_runs(project: PathName) -> list[Run]:

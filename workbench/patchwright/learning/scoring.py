@@ -61,13 +61,13 @@ class Examiner:
             ground, col, row, *_ = next(places)
             found.append((ground, TileObjects.of(values[channels], codes != IGNORE, col, row)))
 
-        if (result := trainer.evaluate(self._groups(tiles), each=outline)) is None:
+        if (result := trainer.evaluate(self._groups(tiles), each=outline, plain=True)) is None:
             return None
         found, counts = trainer.team.gathered(found), np.zeros((256, 3), np.int64)
         for ground, rows in members(np.array([ground for ground, _ in found])):
             labels = plan.layout.placed[plan.grounds[ground].scene]
             counts += count_objects([found[row][1] for row in rows], labels, plan.spec.min_object_px)
-        return self._with_labels(result[1].with_objects(counts[values[1:]]), split)
+        return self._with_labels(replace(result[1], loss=result[0]).with_objects(counts[values[1:]]), split)
 
     def _with_labels(self, scores: Scores, split: int) -> Scores:
         """A model that is scored against its own earlier proposals is flattered."""

@@ -7,6 +7,7 @@ from functools import partial
 
 from patchwright.augment.feed import Feed
 from patchwright.errors import Cancelled, PatchwrightError
+from patchwright.files import claimed
 from patchwright.learning.data import PlanData
 from patchwright.learning.device import choose_hardware, unused_card
 from patchwright.learning.finetuning import held_out_now, store_ground
@@ -46,7 +47,7 @@ class Job:
     def take_part(self, team: Team, on_event: OnEvent = ignore, cancel: Cancel = never, began: float = 0) -> Trained:
         with ExitStack() as stack:
             if self.run and team.leads:
-                stack.enter_context(self.run.claimed())
+                stack.enter_context(claimed(self.run.folder))
             sitting = _Sitting(self, team, stack, on_event if team.leads else ignore, cancel)
             try:
                 return sitting.train(began)
@@ -142,6 +143,7 @@ class _Sitting:
             spec,
             feed,
             class_weights=data.class_weights() if spec.class_weights else None,
+            labels_complete=self._plan.project.has_complete_areas,
             team=self._team,
             on_event=self._report,
             cancel=self._cancel,
@@ -192,7 +194,7 @@ class _Sitting:
         else:
             self._plan.settle_split()
             run = begin_run(self._plan, settings)
-            self._stack.enter_context(run.claimed())
+            self._stack.enter_context(claimed(run.folder))
         self._run = run
         return run
 

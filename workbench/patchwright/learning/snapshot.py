@@ -1,41 +1,32 @@
 """What a run keeps of its project, so that its plan can be made again whatever is edited later."""
 
-import itertools
 import shutil
-import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from patchwright.errors import PatchwrightError, writing
+from patchwright.errors import PatchwrightError
 from patchwright.export.plan_layers import export_plan
-from patchwright.files import PROJECT_FILE
+from patchwright.files import COMPARISONS, PROJECT_FILE, stamped_folder
 from patchwright.imagery.scene import Scene
-from patchwright.labels.store import SPLITS_LAYER, VETOES, transaction
+from patchwright.labels.content import Content
+from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, VETOES, transaction
 from patchwright.learning.runs import Run
 from patchwright.project import Project
 from patchwright.project_file import ProjectFile, read_project_file, write_project_file
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.planner import plan_patches
+from patchwright.sampling.regions import Regions
 from patchwright.sampling.stored import add_regions
 from patchwright.settings import Settings
 
 
 def begin_run(plan: PatchPlan, settings: Settings) -> Run:
     """Make a run's folder. Its settings come last, and make it a run."""
-    runs, stamp = plan.project.folder / "runs", time.strftime("%Y%m%d-%H%M%S")
-    with writing(runs):
-        runs.mkdir(exist_ok=True)
-        for attempt in itertools.count(1):
-            run = Run(runs / (stamp if attempt == 1 else f"{stamp}-{attempt}"))
-            try:
-                run.folder.mkdir()
-                break
-            except FileExistsError:
-                continue
+    provisional, run = plan.used(plan.layout.provisional), Run(stamped_folder(plan.project.folder / "runs"))
     try:
-        _keep_labels(plan, run)
-        write_project_file(run.folder, ProjectFile(plan.project.scenes, settings, plan.project.generated))
+        freeze(plan, run.folder, settings, content=plan.project.content, provisional=provisional)
         export_plan(plan, run.folder / "plan.gpkg")
         run.save_settings(settings)
     except BaseException:
@@ -44,17 +35,27 @@ def begin_run(plan: PatchPlan, settings: Settings) -> Run:
     return run
 
 
-def _keep_labels(plan: PatchPlan, run: Run) -> None:
-    """With the split and the vetoes that the plan was made from, which need not be the project's by now."""
+def freeze(plan: PatchPlan, folder: Path, settings: Settings, *, content: Content, provisional: Regions) -> None:
+    """Make a folder a project, with the split and the vetoes of the plan, which need not be its project's by now."""
     project, layout = plan.project, plan.layout
-    project.ledger.copy_to(run.store_path, project.content, source=project.store_path)
+    project.ledger.copy_to(folder / STORE_FILE, content, source=project.store_path)
     stored = layout.regions[: len(layout.regions) - len(layout.provisional)]
-    with transaction(run.store_path, write=True) as store:
+    with transaction(folder / STORE_FILE, write=True) as store:
         store.remove(SPLITS_LAYER)
-        add_regions(store, stored + plan.used(layout.provisional))
+        add_regions(store, stored + provisional)
         if len(store.read(VETOES)[0]) != len(plan.vetoes):
             store.remove(VETOES)
             store.add(VETOES, [""] * len(plan.vetoes), np.asarray(plan.vetoes))
+    write_project_file(folder, ProjectFile(project.scenes, settings, project.generated, project.view))
+
+
+def reopened(folder: Path, origin: Path) -> Project:
+    """A frozen project. Imagery that has moved is taken from where the project that it came from has it now."""
+    project = Project(folder)
+    if not all(scene.path.exists() for scene in project.scenes):
+        present = read_project_file(origin).scenes
+        project.scenes = tuple(_relinked(scene, present) for scene in project.scenes)
+    return project
 
 
 def is_resumable(run: Run) -> bool:
@@ -66,11 +67,10 @@ def plan_again(run: Run) -> PatchPlan:
         raise PatchwrightError(
             run.folder, "has no record of its scenes, so it cannot be resumed", "Fine-tune from it, with --start-from."
         )
-    project = Project(run.folder)
-    if not all(scene.path.exists() for scene in project.scenes):
-        present = read_project_file(run.folder.parents[1]).scenes
-        project.scenes = tuple(_relinked(scene, present) for scene in project.scenes)
-    return plan_patches(project, run.settings.sampling)
+    origin = run.folder.parents[1]
+    if origin.match(f"{COMPARISONS}/*/seed-*"):  # That is a frozen one itself.
+        origin = origin.parents[2]
+    return plan_patches(reopened(run.folder, origin), run.settings.sampling)
 
 
 def _relinked(scene: Scene, present: tuple[Scene, ...]) -> Scene:

@@ -10,7 +10,6 @@ from patchwright.files import replacing
 from patchwright.learning.glimpses import load_glimpses
 from patchwright.progress import Event, Started
 from patchwright_services.measures import MEASURES
-from patchwright_services.previews import glimpse_pictures
 from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
 from patchwright_ui.qt.widgets.charts import Charts
 from patchwright_ui.qt.widgets.lazy import LazyWidget
@@ -45,7 +44,7 @@ class CurvesPanel(LazyWidget):
     def show_predictions(self) -> None:
         folder = next((event.run for event in self._events if isinstance(event, Started)), None)
         glimpses = load_glimpses(folder) if folder else None
-        self.strip.display(glimpse_pictures(glimpses) if glimpses else [])
+        self.strip.display(glimpses.pictures() if glimpses else [])
         ground = "Validation" if glimpses and glimpses.held_out else "Training"
         self.caption.setText(f"{ground} patches at step {glimpses.step:,}" if glimpses else "")
 

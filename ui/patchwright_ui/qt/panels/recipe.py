@@ -14,7 +14,8 @@ from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
 from patchwright_ui.qt.widgets.fold import Fold
 from patchwright_ui.qt.widgets.spec_form import Choice, Number, Switch, display_all
 
-_NETWORKS = {"unet": "U-Net", "deeplabv3plus": "DeepLabV3+", "segformer": "SegFormer"}
+LOSSES = {"dice_ce": "Dice + CE", "ce": "Cross-entropy"}
+NETWORKS = {"unet": "U-Net", "deeplabv3plus": "DeepLabV3+", "segformer": "SegFormer"}
 _DEVICES = {"auto": "Best available", "cuda": "NVIDIA GPU", "mps": "Apple GPU", "cpu": "CPU"}
 
 
@@ -33,7 +34,7 @@ class RecipeForm(QWidget):
         self._start = Choice(TrainSpec, "start_from", self._start_from, {})
         #: An earlier model decides these.
         self._new_model = (
-            choice("architecture", names=_NETWORKS),
+            choice("architecture", names=NETWORKS),
             choice("encoder", names={name: name for name in ENCODERS}),
             switch("pretrained"),
         )
@@ -45,7 +46,7 @@ class RecipeForm(QWidget):
             number("epochs"),
             number("learning_rate", step=1e-4, decimals=6),
             number("weight_decay", step=1e-5, decimals=6),
-            choice("loss", names={"dice_ce": "Dice + CE", "ce": "Cross-entropy"}),
+            choice("loss", names=LOSSES),
             switch("class_weights"),
             switch("doubt"),
             choice("device", names=_DEVICES),

@@ -42,7 +42,5 @@ class ReportPanel(QWidget):
         self._fill()
 
     def _fill(self) -> None:
-        header, *rows = self._tables[self.ground.currentIndex()] if self._tables else [[]]
-        self.model.titles = header
-        self.model.show(len(rows), lambda line, place: rows[line][place])
+        self.model.show_table(self._tables[self.ground.currentIndex()] if self._tables else [])
         self.table.resizeColumnsToContents()

@@ -81,7 +81,7 @@ class RunsList(QWidget):
 
     def _picked(self) -> None:
         run = self.current
-        unfinished = run is not None and is_resumable(run) and ((result := run.result) is None or result.stopped)
+        unfinished = run is not None and is_resumable(run) and not run.is_finished
         self.resume.setEnabled(unfinished and not self._busy)
         self.fine_tune.setEnabled(run is not None and run.best_model.exists())
         self.more.setEnabled(run is not None)

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QWidget
 from patchwright.learning.history import history
 from patchwright.learning.runs import Run, list_runs
 from patchwright.progress import Diagnosis, Epoch, Event, Failed, Glimpsed, Notice, Started, Step, Trained
-from patchwright.wording import duration, gigabytes
-from patchwright_services.reports import describe_diagnosis, describe_training, ratio
+from patchwright.wording import duration, gigabytes, ratio
+from patchwright_services.reports import describe_diagnosis, describe_training
 from patchwright_services.requests import DoctorRequest, ResumeRequest, TrainRequest
+from patchwright_ui.qt.compare.window import CompareWindow
 from patchwright_ui.qt.dialogs.messages import confirm
 from patchwright_ui.qt.panels.curves import CurvesPanel
 from patchwright_ui.qt.panels.job import JobControls
@@ -39,8 +40,14 @@ class TrainPanel(QWidget):
         self.device, self.notices, self.verdict = label("", "muted"), label("", "warning"), label("", "muted")
         self.verdict.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.check = button("Check the GPU", self._check, symbol="stethoscope", tip="Try a real operation on it")
-        parts = self.controls, self.device, self.figures, self.notices, heading("Model"), self.recipe, heading("Runs")
-        self.setLayout(column(*parts, self.runs, self.check, self.verdict, STRETCH, margin=12, spacing=8))
+        tip = "Train variants of these settings, and see which works best on your imagery"
+        self.compare = button("Compare recipes…", self._compare, symbol="scale-balance", tip=tip)
+        #: Made when it is first asked for.
+        self.comparer: CompareWindow | None = None
+        parts = self.controls, self.device, self.figures, self.notices, heading("Model"), self.recipe, self.compare
+        self.setLayout(
+            column(*parts, heading("Runs"), self.runs, self.check, self.verdict, STRETCH, margin=12, spacing=8)
+        )
         self.runs.picked.connect(self._reopen)
         self.runs.listed.connect(lambda: self.recipe.list_runs(self.runs.runs))
         self.runs.resume_asked.connect(lambda run: self.controls.begin(ResumeRequest(run, session.settings.training)))
@@ -53,6 +60,12 @@ class TrainPanel(QWidget):
 
     def _request(self) -> TrainRequest:
         return TrainRequest(self._session.project.folder, self._session.settings)
+
+    def _compare(self) -> None:
+        self.comparer = self.comparer or CompareWindow(self._session, self)
+        self.comparer.showNormal()
+        self.comparer.raise_()
+        self.comparer.activateWindow()
 
     def retrain(self) -> None:
         """Go on from the latest model with the present labels, and leave the settings as they are."""

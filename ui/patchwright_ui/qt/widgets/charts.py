@@ -28,6 +28,21 @@ def _curve(plot: Any, line: Line, colour: str, *, faint: bool) -> None:
     plot.plot([step for step, _ in points], [value for _, value in points], pen=pen, antialias=True, **marks)
 
 
+def plot_grid(count: int, *, columns: int) -> tuple[QWidget, list[Any]]:
+    """A widget, and its plots."""
+    canvas = pg.GraphicsLayoutWidget()
+    canvas.setBackground(COLOURS["window"])
+    canvas.setAcceptDrops(False)
+    canvas.ci.setContentsMargins(0, 0, 4, 0)
+    plots = [canvas.addPlot(*divmod(index, columns), enableMenu=False) for index in range(count)]
+    for plot in plots:
+        plot.setMouseEnabled(x=False, y=False)
+        plot.hideButtons()
+        plot.showGrid(y=True, alpha=0.12)
+        plot.getAxis("left").enableAutoSIPrefix(False)
+    return canvas, plots
+
+
 class Charts(QWidget):
     def __init__(self, measures: Sequence[str], *, columns: int) -> None:
         super().__init__()
@@ -36,16 +51,7 @@ class Charts(QWidget):
         self.lines: dict[str, list[Line]] = {}
         self.key = label("", "muted")
         self.key.setTextFormat(Qt.TextFormat.RichText)
-        canvas = pg.GraphicsLayoutWidget()
-        canvas.setBackground(COLOURS["window"])
-        canvas.setAcceptDrops(False)
-        canvas.ci.setContentsMargins(0, 0, 4, 0)
-        self.plots = [canvas.addPlot(*divmod(index, columns), enableMenu=False) for index in range(len(measures))]
-        for plot in self.plots:
-            plot.setMouseEnabled(x=False, y=False)
-            plot.hideButtons()
-            plot.showGrid(y=True, alpha=0.12)
-            plot.getAxis("left").enableAutoSIPrefix(False)
+        canvas, self.plots = plot_grid(len(measures), columns=columns)
         layout = column(canvas, self.key, spacing=2)
         layout.setStretch(0, 1)
         self.setLayout(layout)

@@ -7,8 +7,9 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from patchwright.labels.colouring import mask_legend
 from patchwright.labels.label_class import LabelClass
-from patchwright_services.previews import Picture, mask_legend
+from patchwright_services.previews import Picture
 from patchwright_ui.qt.theme import COLOURS
 from patchwright_ui.qt.widgets.basics import to_qimage
 

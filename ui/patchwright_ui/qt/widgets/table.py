@@ -25,6 +25,11 @@ class Rows(QAbstractTableModel):
         self._count, self._cells = count, {Qt.ItemDataRole.DisplayRole: text, Qt.ItemDataRole.DecorationRole: picture}
         self.endResetModel()
 
+    def show_table(self, cells: Sequence[Sequence[str]], picture: Cell = _blank) -> None:
+        """The first row, if there is any, has the titles."""
+        self.titles = cells[0] if cells else ()
+        self.show(len(cells[1:]), lambda line, place: cells[line + 1][place], picture)
+
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
         return 0 if parent.isValid() else self._count
 

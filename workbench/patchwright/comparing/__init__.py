@@ -1,0 +1,1 @@
+"""Training several recipes alike, and judging them on the same held-out ground."""
