@@ -152,7 +152,7 @@ def test_missing_pretrained_weights_are_a_question(ui, village, tmp_path, monkey
     ui.tab("Train")
     for answer, count in (("Cancel", 0), ("Train", 1)):
         ui.click(ui.space.train.controls.start)
-        assert "timm/resnet18" in ui.answer(answer)
+        assert "timm/convnext_atto" in ui.answer(answer)
         ended(ui)
         assert len(pw.list_runs(village.folder)) == count
     assert not ui.space.train.runs.current.settings.training.pretrained and ui.session.settings.training.pretrained

@@ -80,7 +80,7 @@ AUGMENT_OPTIONS = _options(
 TRAIN_OPTIONS = _options(
     TrainSpec,
     "Training options",
-    architecture=(str, "--network unet|deeplabv3plus|segformer"),
+    architecture=(str, "--network light_unet|unet|deeplabv3plus|segformer"),
     schedule=(str, "--schedule one_cycle|plateau|constant"),
     encoder=(str, "--encoder NAME"),
     pretrained=(bool, "--pretrained/--no-pretrained"),
@@ -89,6 +89,7 @@ TRAIN_OPTIONS = _options(
     epochs=(int, "--passes N"),
     batch_size=(int, "--batch-size N"),
     learning_rate=(float, "--learning-rate RATE"),
+    encoder_rate=(float, "--encoder-rate RATE"),
     weight_decay=(float, "--weight-decay R"),
     loss=(str, "--loss dice_ce|ce"),
     class_weights=(bool, "--class-weights/--no-class-weights"),

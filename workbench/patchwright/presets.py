@@ -27,6 +27,7 @@ _SAMPLING_PAPER: Recipe = {
         "schedule": "plateau",
         "epochs": None,
         "learning_rate": 2e-4,
+        "encoder_rate": None,
         "weight_decay": None,
         "batch_size": 32,
         "loss": "dice_ce",

@@ -17,7 +17,7 @@ from patchwright.prediction.spec import PredictSpec
 from patchwright.settings import Settings
 from patchwright.view_spec import ViewSpec
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 @dataclass(frozen=True)

@@ -247,7 +247,7 @@ def test_bad_edits_are_refused(origin, make, cause):
 
 
 @pytest.mark.parametrize("writable", [True, False])
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_project_of_an_earlier_format_opens_whole(tmp_path, version, writable):
     folder = shutil.copytree(ROOT / f"tests/stored/format-{version}", tmp_path / "old") / "project"
     before = {
@@ -264,7 +264,9 @@ def test_a_project_of_an_earlier_format_opens_whole(tmp_path, version, writable)
     assert pw.plan_patches(project).layout.placed[0].mask(15, 15, 1, 1)[0, 0] == 2
     add(project, 1, "roof")
     project.undo()
-    assert (project.classes[1].colour == "#12ab34") == (project.view.label_opacity == 0.5) == (version == 2)
+    assert (project.classes[1].colour == "#12ab34") == (project.view.label_opacity == 0.5) == (version >= 2)
+    assert (project.prediction.threshold == 0.4) == (version == 3)
+    assert (project.settings.training.architecture, project.settings.training.encoder) == ("unet", "resnet18")
     for layer, frame in before.items():
         assert gpd.read_file(project.store_path, layer=layer)[frame.columns].equals(frame)
     assert gpd.read_file(project.store_path, layer="reviewed").crs == before["labels"].crs

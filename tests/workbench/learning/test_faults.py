@@ -8,7 +8,7 @@ import patchwright as pw
 from learners import QUICK, model_card, notices, same_weights
 from makers import cli, full_disk
 from patchwright.learning.device import choose_hardware
-from patchwright.learning.losses import Objective
+from patchwright.learning.losses import PLAIN, Objective
 from patchwright.learning.model import Segmenter, load_model
 from patchwright.learning.stepper import Stepper
 from patchwright.learning.team import Team
@@ -51,10 +51,10 @@ def test_the_gradients_of_pieces_add_up_to_those_of_the_batch():
     model = Segmenter(model_card(), pretrained=False).eval()  # Or each piece would be normalised by itself.
     found = []
     for at_once in (5, 2):
-        objective = Objective([1], hardware.device, doubt=False, dice=False)
+        objective = Objective([1], hardware.device, dice=False)
         stepper = Stepper(model, hardware, QUICK.changed(batch_size=5), objective, Team(), lambda _: None)
         stepper.limit(at_once, "")
-        loss, _ = stepper.step(batch, rate=0, trust_model=False)
+        loss = stepper.step(batch, rate=0, stance=PLAIN).loss
         found.append((loss, stepper.state()["network.segmentation_head.0.weight/exp_avg"]))
     torch.testing.assert_close(*found, rtol=1e-3, atol=1e-7)
 

@@ -16,18 +16,7 @@ def test_the_plain_loss_is_dice_plus_bce():
     codes[0, :3] = 255
     p, y = (logits[:, 1] - logits[:, 0]).sigmoid()[codes != 255], truth[codes != 255].float()
     expected = torch.nn.functional.binary_cross_entropy(p, y) + 1 - (2 * (p * y).sum() + 1) / (p.sum() + y.sum() + 1)
-    assert Objective([1], torch.device("cpu"), doubt=False).loss(logits, codes, trust_model=True) == pytest.approx(
-        expected
-    )
-
-
-def test_doubt_weakens_then_drops_unverified_ground():
-    codes = torch.tensor([[[0, 254, 255, 1]]], dtype=torch.uint8)
-    for trust_model, share in ((False, 0.2), (True, 0)):
-        logits = torch.tensor([0.0, 2]).view(1, 2, 1, 1).repeat(1, 1, 1, 4).requires_grad_()
-        Objective([1], torch.device("cpu"), doubt=True).loss(logits, codes, trust_model=trust_model).backward()
-        trusted, unverified, ignored, _ = logits.grad[0, 1, 0].tolist()
-        assert (unverified / trusted, ignored) == (pytest.approx(share), 0)
+    assert Objective([1], torch.device("cpu")).loss(logits, codes) == pytest.approx(expected)
 
 
 def test_scores_come_from_the_pooled_counts_and_skip_absent_classes():
@@ -41,7 +30,7 @@ def test_scores_come_from_the_pooled_counts_and_skip_absent_classes():
 def test_cross_entropy_with_class_weights_is_torchs_own():
     generator = torch.Generator().manual_seed(0)
     logits, truth = torch.randn(2, 3, 8, 8, generator=generator), torch.randint(4, (2, 8, 8), generator=generator)
-    objective = Objective([7, 9], torch.device("cpu"), doubt=False, dice=False, weights=[0.2, 1, 5])
+    objective = Objective([7, 9], torch.device("cpu"), dice=False, weights=[0.2, 1, 5])
     expected = torch.nn.functional.cross_entropy(logits, truth, torch.tensor([0.2, 1, 5]), ignore_index=3)
     assert objective.loss(logits, torch.tensor([0, 7, 9, 255], dtype=torch.uint8)[truth]) == pytest.approx(expected)
 
@@ -53,7 +42,7 @@ def test_scores_agree_with_scikit_learn(seed, classes, one_is_absent):
     codes = rng.choice([0, 254, 255, *values[:classes]], (3, 20, 20)).astype(np.uint8)
     logits = rng.normal(size=(3, len(values) + 1, 20, 20))
     logits[:, classes + 1 :] = -9
-    objective = Objective(values, torch.device("cpu"), doubt=True)
+    objective = Objective(values, torch.device("cpu"))
     confusion = objective.confusion(torch.from_numpy(logits), torch.from_numpy(codes))
     ours = score(confusion.numpy(), list(map(str, values)))
 

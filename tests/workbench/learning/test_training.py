@@ -8,17 +8,23 @@ import pytest
 import segmentation_models_pytorch as smp
 import shapely
 import torch
+from huggingface_hub.errors import HfHubHTTPError
 
 import patchwright as pw
-from learners import QUICK, model_card
+from learners import QUICK, model_card, notices
 from makers import cli, cli_json, fingerprint, make_project, noise, replan, squares, write_scene
 from patchwright.augment.sample import Sample
 from patchwright.learning.batches import batches
 from patchwright.learning.data import PlanData, default_paste_classes
+from patchwright.learning.device import choose_hardware
+from patchwright.learning.hub import fetched
+from patchwright.learning.losses import PLAIN, Objective
 from patchwright.learning.model import Segmenter, load_model
 from patchwright.learning.runs import list_runs
 from patchwright.learning.schedule import Plateau, Schedule, fitted
 from patchwright.learning.spec import ENCODERS
+from patchwright.learning.stepper import Stepper
+from patchwright.learning.team import Team
 from patchwright.settings import Settings
 
 
@@ -119,7 +125,7 @@ def test_missing_pretrained_weights_are_an_error_and_leave_no_run(site, tmp_path
     done = cli("train", site.folder)
     assert (
         done.returncode == 1
-        and "Pretrained weights timm/resnet18" in done.stderr
+        and "Pretrained weights timm/convnext_atto" in done.stderr
         and "--no-pretrained" in done.stderr
         and "Traceback" not in done.stderr
     )
@@ -188,7 +194,7 @@ def test_stopping_early_is_a_finished_run(site, monkeypatch):
     [
         (["--preset", "paper-deeplab"], ("deeplabv3plus", "resnet50")),
         (["--preset", "paper-cp2m", "--class-weights"], ("unet", "mobilenetv2_100")),
-        (["--network", "segformer"], ("segformer", "resnet18")),
+        (["--network", "segformer"], ("segformer", "convnext_atto")),
     ],
 )
 def test_each_network_trains_on_any_patch_size(site, options, network):
@@ -230,8 +236,41 @@ def test_pretrained_weights_reach_any_band_count(encoder):
         model = Segmenter(model_card(bands, encoder=encoder), pretrained=True)
         return next(model.parameters()).detach()
 
+    try:
+        fetched(f"timm/{ENCODERS[encoder]}", ["model.safetensors"])
+    except HfHubHTTPError as error:
+        pytest.skip(f"the hub does not serve these weights here: {error}")
     colour, many = first_layer(3), first_layer(13)
     assert torch.equal(colour, first_layer(3)) and torch.allclose(many[:, 3:6], colour * 3 / 13)
+
+
+def test_where_only_resnets_weights_can_be_had_the_automatic_encoder_is_that_one(site, monkeypatch):
+    def only_resnet(name, files):
+        if "resnet18" not in name:
+            raise OSError("no network")
+        return fetched(name, files)
+
+    monkeypatch.setattr("patchwright.learning.model.fetched", only_resnet)
+    plan, spec, events = pw.plan_patches(site), QUICK.changed(pretrained=True, steps=1), []
+    run = pw.find_run(site.folder, pw.train(plan, spec, on_event=events.append).run)
+    assert run.settings.training.encoder == "resnet18" and "so the encoder is resnet18" in notices(events)
+    with pytest.raises(pw.PatchwrightError, match="convnext_atto"):
+        pw.train(plan, spec.changed(encoder="convnext_atto"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "rate"),
+    [({}, 4e-4), ({"pretrained": False}, 2e-3), ({"learning_rate": 1e-4}, 1e-4), ({"encoder_rate": 5e-3}, 5e-3)],
+)
+def test_a_pretrained_encoder_learns_more_slowly_than_the_decoder(changes, rate):
+    spec = pw.TrainSpec(encoder="convnext_atto", batch_size=2, weight_decay=0, **changes)
+    model = Segmenter(model_card(architecture=spec.architecture, encoder=spec.encoder), pretrained=False)
+    hardware, (first, *_, last) = choose_hardware("cpu"), model.parameters()
+    before = first.clone(), last.clone()
+    stepper = Stepper(model, hardware, spec, Objective([1], hardware.device), Team(), lambda _: None)
+    stepper.step((torch.rand(2, 64, 64, 3) * 255, torch.ones(2, 64, 64).byte()), rate=spec.learning_rate, stance=PLAIN)
+    moved = [(now - old).abs().max().item() for now, old in zip((first, last), before, strict=True)]
+    assert moved == pytest.approx([rate, spec.learning_rate], rel=0.01)  # Adam's first step is its rate.
 
 
 def test_sixteen_bit_imagery_reaches_the_model_whole():

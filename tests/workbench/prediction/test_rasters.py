@@ -103,7 +103,13 @@ def test_flips_make_the_answer_independent_of_mirroring(tmp_path, trained):
 
 
 @pytest.mark.parametrize(
-    "network", [("unet", "resnet18"), ("deeplabv3plus", "mobilenetv2_100"), ("segformer", "resnet18")]
+    "network",
+    [
+        ("light_unet", "convnext_atto"),
+        ("unet", "resnet18"),
+        ("deeplabv3plus", "mobilenetv2_100"),
+        ("segformer", "resnet18"),
+    ],
 )
 def test_freezing_drops_the_normalisations_and_keeps_the_result(network):
     torch.manual_seed(0)

@@ -37,7 +37,7 @@ class AugmentSpec(Spec):
         description="Mirror and turn each sample at random; imagery seen from above has no up.",
     )
     colour_jitter: float = Field(
-        default=0.2,
+        default=0.35,
         ge=0,
         le=0.5,
         title="Colour jitter",

@@ -25,12 +25,17 @@ def can_be_scored(plan: PatchPlan) -> bool:
     return bool(plan.layout.class_counts[1:].any())
 
 
-def _fixed(plan: PatchPlan, base: Settings) -> tuple[Settings, int]:
+def _fixed(plan: PatchPlan, base: Settings, on_event: OnEvent) -> tuple[Settings, int]:
     """With the steps and the batch size that a run of these settings would take on this machine."""
     from patchwright.learning.device import choose_hardware  # Loads torch, which a refusal does without.
+    from patchwright.learning.model import with_encoder
     from patchwright.learning.schedule import Schedule, fitted
 
     training, count = base.training, len(plan.training_rows)
+    decided, notices = with_encoder(training)
+    for notice in notices:  # A later sitting might find the first choice, and train the other runs on that.
+        training = decided
+        on_event(Notice(notice))
     gpu = choose_hardware(training.device, count=training.processes).is_gpu
     schedule = Schedule(fitted(training, count, plan.spec.patch_size_px, gpu=gpu, processes=training.processes), count)
     return replace(base, training=training.changed(steps=schedule.steps, start_from=None)), schedule.batch_size
@@ -50,7 +55,7 @@ def set_up(
     if base.training.start_from:
         on_event(Notice("Each run begins with a new model, since an earlier one has seen the labels already."))
     on_event(Progress("Loading PyTorch"))
-    design = Design(spec, kept, *_fixed(plan, base), plan.project.has_complete_areas)
+    design = Design(spec, kept, *_fixed(plan, base, on_event), plan.project.has_complete_areas)
     comparison = Comparison(stamped_folder(project.folder / COMPARISONS))
     try:
         for done, seed in enumerate(design.seeds):

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from patchwright.errors import PatchwrightError
-from patchwright.learning.spec import ENCODERS, MACHINE_FIELDS
+from patchwright.learning.spec import ENCODERS, MACHINE_FIELDS, Architecture
 from patchwright.presets import PRESETS, with_preset
 from patchwright.settings import Settings
 from patchwright.wording import counted
@@ -118,6 +118,7 @@ EXPERIMENTS: Mapping[str, tuple[str, list[Variant]]] = {
             variant("Dice + CE with doubt", loss="dice_ce", doubt=True),
         ],
     ),
+    "networks": ("Networks", vary(architecture=get_args(Architecture))),
     "encoders": ("Encoders", vary(encoder=list(ENCODERS))),
     "presets": ("Presets", vary(preset=list(PRESETS))),
 }

@@ -12,10 +12,11 @@ import torch
 from patchwright.arrays import Mask
 from patchwright.augment.feed import Feed
 from patchwright.errors import PatchwrightError
-from patchwright.learning.batches import Group, batches
+from patchwright.learning.batches import Batch, Group, batches
 from patchwright.learning.card import Validation
 from patchwright.learning.device import Hardware
-from patchwright.learning.losses import Objective
+from patchwright.learning.doubt import Stance, survey_end
+from patchwright.learning.losses import PLAIN, Objective
 from patchwright.learning.memory import reusing_memory
 from patchwright.learning.model import Segmenter
 from patchwright.learning.schedule import Schedule
@@ -26,8 +27,6 @@ from patchwright.learning.team import Team
 from patchwright.metrics import Scores, score
 from patchwright.progress import Cancel, Epoch, Notice, OnEvent, Step, ignore, never
 
-#: The share of the steps after which the model is good enough to say which unverified ground to doubt.
-_TRUST_MODEL_AFTER = 0.3
 _REPORT_EVERY_S = 0.5
 _WILD_LOSS = 1000
 
@@ -67,10 +66,9 @@ class Trainer:
         self.model, self.hardware, self.team = model.to(hardware.device), hardware, team or Team()
         self._feed, self._on_event, self._cancel = feed, on_event, cancel
         self._objective = Objective(
-            model.card.class_values, hardware.device, doubt=spec.doubt, dice=spec.loss != "ce", weights=class_weights
+            model.card.class_values, hardware.device, dice=spec.loss != "ce", weights=class_weights
         )
-        self._plain = Objective(model.card.class_values, hardware.device, doubt=False)
-        self._labels_complete = labels_complete
+        self._doubts, self._labels_complete = spec.doubt, labels_complete
         self.schedule = Schedule(spec, feed.count)
         self.stepper = Stepper(self.model, hardware, spec, self._objective, self.team, on_event)
         self.standing = Standing()
@@ -108,6 +106,8 @@ class Trainer:
         for all runs.
         """
         self.model.eval()
+        objective = Objective(self.model.card.class_values, self.hardware.device) if plain else self._objective
+        stance = Stance() if self._doubts and not plain else PLAIN  # The same at every epoch, so that they compare.
         pooled, stopped = self._objective.no_pixels(), False
         total = torch.zeros((), device=pooled.device)
         with closing(batches(self.team.share(tiles), pooled.device, sharers=self.team.local_size)) as stream:
@@ -120,7 +120,7 @@ class Trainer:
                     logits = torch.cat([self.model(some) for some in torch.split(images, count)])
                 for one in zip(logits[:, None], codes[:, None], strict=True):  # Dice would depend on the grouping.
                     confusion = self._objective.confusion(*one)
-                    total += (self._plain if plain else self._objective).loss(*one) * confusion.sum()
+                    total += objective.loss(*one, stance) * confusion.sum()
                     pooled += confusion
                     if each:
                         each(one[0][0].max(0).indices.byte().cpu().numpy(), one[1][0].cpu().numpy())
@@ -155,16 +155,25 @@ class Trainer:
                 # Dropout then depends on the step alone, so a checkpoint needs no state of a generator.
                 self.hardware.seed(hash((self._feed.seed, standing.step, self.team.rank)))
                 rate = schedule.learning_rate(standing.step, standing.plateau)
-                trust = standing.step >= _TRUST_MODEL_AFTER * schedule.steps
-                with self.hardware.tuned():
-                    self._unreported.append(self.stepper.step(next(stream), rate=rate, trust_model=trust))
-                standing.step += 1
+                self._step(next(stream), rate)
                 self._unreported_s += time.perf_counter() - began
                 if self._paced_from is None:
                     self._report()
 
+    def _step(self, batch: Batch, rate: float) -> None:
+        standing, survey, steps = self.standing, self.standing.survey, self.schedule.steps
+        stance = survey.stance(standing.step, steps) if self._doubts else PLAIN
+        with self.hardware.tuned():
+            loss, confusion, sure = self.stepper.step(batch, rate=rate, stance=stance)
+        self._unreported.append((loss, confusion))
+        standing.step += 1
+        if stance.surveys:
+            survey.add(*self.team.total(sure).tolist())
+        if standing.step == survey_end(steps) and survey.unverified:
+            self._on_event(Notice(str(survey)))
+
     def _report(self) -> None:
-        """The only place where a step waits for the device."""
+        """But for the survey, the only place where a step waits for the device."""
         if not self._unreported:
             return
         standing, began = self.standing, time.perf_counter()

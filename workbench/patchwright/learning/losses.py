@@ -3,12 +3,26 @@
 from collections.abc import Sequence
 
 import torch
+from torch.nn import functional
 
 from patchwright.arrays import IGNORE, UNVERIFIED
+from patchwright.learning.doubt import Stance
 
+#: Under full doubt.
 _UNVERIFIED_WEIGHT = 0.2
-#: Unverified pixels that the model calls an object this surely are left out of the loss.
-_SURE = 0.6
+#: Where the model calls a cell of unverified ground an object this surely, it and the cells around it are spared.
+#: A speck or a fringe fills no cell, and the rim of an unlabelled object is not taught as background.
+_LIKELY, _CELL_PX = 0.6, 4
+#: For the survey.
+_SURE = 0.9
+PLAIN = Stance(doubt=0)
+
+
+def _spared(chances: torch.Tensor) -> torch.Tensor:
+    """From (batch, height, width) probabilities of an unlabelled object, to 1 where the loss should look away."""
+    likely = (functional.avg_pool2d(chances[:, None], _CELL_PX, ceil_mode=True) > _LIKELY).float()
+    around = functional.interpolate(functional.max_pool2d(likely, 3, 1, 1), scale_factor=_CELL_PX)
+    return around[:, 0, : chances.shape[1], : chances.shape[2]]
 
 
 class Objective:
@@ -19,28 +33,30 @@ class Objective:
         class_values: Sequence[int],
         device: torch.device,
         *,
-        doubt: bool,
         dice: bool = True,
         weights: Sequence[float] | None = None,
     ) -> None:
         """`weights` are those of the channels in the cross-entropy."""
         self.channels = len(class_values) + 1
-        self._doubt, self._dice = doubt, dice
+        self._dice = dice
         self._class_weights = torch.tensor(weights or [1.0] * self.channels, device=device)
-        channel, weight = torch.zeros(256, dtype=torch.int64), torch.ones(256)
+        channel = torch.zeros(256, dtype=torch.int64)
         channel[list(class_values)] = torch.arange(1, self.channels)
-        weight[IGNORE], weight[UNVERIFIED] = 0, _UNVERIFIED_WEIGHT if doubt else 1
-        self._channel, self._weight = channel.to(device), weight.to(device)
+        self._channel = channel.to(device)
 
-    def loss(self, logits: torch.Tensor, codes: torch.Tensor, *, trust_model: bool = False) -> torch.Tensor:
+    def loss(self, logits: torch.Tensor, codes: torch.Tensor, stance: Stance = PLAIN) -> torch.Tensor:
         """With one class this is the paper's Dice + BCE: a softmax over two channels is a sigmoid."""
-        index = codes.flatten(1).int()
-        target, weight = self._channel[index][:, None], self._weight[index][:, None]
+        target, weight = self._channel[codes.flatten(1).int()][:, None], (codes != IGNORE).float()
         # Channels first: a softmax over a short last axis is many times slower on the CPU.
         log_p = logits.to(torch.float32, memory_format=torch.contiguous_format).flatten(2).log_softmax(1)
         p = log_p.exp()
-        if self._doubt and trust_model:
-            weight = weight * ~((index[:, None] == UNVERIFIED) & (p.detach()[:, :1] < 1 - _SURE))
+        if stance.doubt:
+            unverified = (codes == UNVERIFIED).float()
+            lost: torch.Tensor | float = 1 - _UNVERIFIED_WEIGHT
+            if stance.spares:
+                lost = lost + _UNVERIFIED_WEIGHT * _spared(unverified * (1 - p.detach()[:, 0].view(codes.shape)))
+            weight = weight - stance.doubt * lost * unverified
+        weight = weight.flatten(1)[:, None]
         truth = torch.zeros_like(p).scatter_(1, target, weight)
         labelled, weights = truth.sum((0, 2)), self._class_weights
         entropy = -((log_p * truth).sum((0, 2)) * weights).sum() / (labelled * weights).sum().clamp_min(1)
@@ -48,6 +64,11 @@ class Objective:
             return entropy
         overlap, total = (p * truth).sum((0, 2)), (p * weight).sum((0, 2)) + labelled
         return entropy + 1 - ((2 * overlap + 1) / (total + 1))[1:].mean()
+
+    def survey(self, logits: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
+        """How many labelled and unverified pixels the model is sure are objects."""
+        sure = logits.detach().to(torch.float32, memory_format=torch.contiguous_format).softmax(1)[:, 0] < 1 - _SURE
+        return torch.stack([(sure & (self._channel[codes.int()] > 0)).sum(), (sure & (codes == UNVERIFIED)).sum()])
 
     def confusion(self, logits: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
         """Pixel counts, labels by predictions, computed without waiting for the device."""

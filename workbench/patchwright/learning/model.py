@@ -16,10 +16,11 @@ from patchwright.files import replacing
 from patchwright.learning.card import ModelCard, decoding
 from patchwright.learning.folding import fold_upsampling
 from patchwright.learning.hub import fetched
-from patchwright.learning.spec import ENCODERS
+from patchwright.learning.light_unet import light_unet
+from patchwright.learning.spec import AUTO, AUTO_ENCODERS, ENCODERS, TrainSpec
 from patchwright.wording import gist
 
-_NETWORKS = {"unet": smp.Unet, "deeplabv3plus": smp.DeepLabV3Plus, "segformer": smp.Segformer}
+_NETWORKS = {"light_unet": light_unet, "unet": smp.Unet, "deeplabv3plus": smp.DeepLabV3Plus, "segformer": smp.Segformer}
 _HUB_FILE = "model.safetensors"
 
 # It warns about the weights of the classifier, which an encoder has no use for.
@@ -80,6 +81,19 @@ def _network(card: ModelCard, *, pretrained: bool) -> torch.nn.Module:
             f"could not be loaded ({gist(error)})",
             "Connect to huggingface.co once, after which they are cached, or turn pretrained weights off.",
         ) from error
+
+
+def with_encoder(spec: TrainSpec) -> tuple[TrainSpec, list[str]]:
+    """With "auto" decided, and what to tell the user about that. A machine without a network has what it has cached."""
+    if spec.encoder != AUTO:
+        return spec, []
+    first = AUTO_ENCODERS[0]
+    for encoder in AUTO_ENCODERS if spec.pretrained else ():
+        with suppress(Exception):  # As in `_network`, which reports it if there are no weights at all.
+            _pretrained_file(ENCODERS[encoder])
+            notice = f"The weights of {first} could not be fetched, so the encoder is {encoder}."
+            return spec.changed(encoder=encoder), [notice] * (encoder != first)
+    return spec.changed(encoder=first), []
 
 
 def _pretrained_file(name: str) -> dict[str, str]:

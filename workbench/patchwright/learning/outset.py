@@ -13,7 +13,7 @@ from patchwright.learning.card import ModelCard, Validation, read_card
 from patchwright.learning.checkpoint import Checkpoint, load_checkpoint
 from patchwright.learning.data import PlanData
 from patchwright.learning.finetuning import adapted, inherited_ground, stored_ground
-from patchwright.learning.model import Segmenter, load_model
+from patchwright.learning.model import Segmenter, load_model, with_encoder
 from patchwright.learning.runs import Run, earlier_model
 from patchwright.learning.schedule import Plateau
 from patchwright.learning.spec import TrainSpec
@@ -39,9 +39,11 @@ def find_outset(data: PlanData, spec: TrainSpec, run: Run | None) -> Outset:
         notices = [] if start.optimiser else ["A finished run keeps no optimiser state, so that starts anew."]
         return Outset(spec, start, stored_ground(run), best, notices)
     torch.manual_seed(plan.spec.seed)
-    card = _card(data, spec)
     if spec.start_from is None:
-        return Outset(spec, Checkpoint(Segmenter(card, pretrained=spec.pretrained), {}, Standing(plan.fingerprint)), [])
+        spec, notices = with_encoder(spec)
+        model = Segmenter(_card(data, spec), pretrained=spec.pretrained)
+        return Outset(spec, Checkpoint(model, {}, Standing(plan.fingerprint)), [], notices=notices)
+    card = _card(data, spec)
     source = earlier_model(project, spec.start_from)
     earlier = load_model(source)
     model, origin, old = adapted(earlier, card, source=source), Run(source.parent), earlier.card

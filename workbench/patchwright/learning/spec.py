@@ -8,23 +8,30 @@ from patchwright.spec import Spec
 
 #: Short names, with the timm weights that they stand for.
 ENCODERS = {
+    "convnext_atto": "convnext_atto.d2_in1k",
     "resnet18": "resnet18.a1_in1k",
     "resnet50": "resnet50.a1_in1k",
     "mobilenetv2_100": "mobilenetv2_100.ra_in1k",
 }
-Architecture = Literal["unet", "deeplabv3plus", "segformer"]
+#: The encoder "auto" is the first of these whose weights can be had.
+AUTO, AUTO_ENCODERS = "auto", ("convnext_atto", "resnet18")
+Architecture = Literal["light_unet", "unet", "deeplabv3plus", "segformer"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 #: The settings that say how a run is carried out on one machine, and not what it learns.
 MACHINE_FIELDS = ("device", "processes", "at_once")
 
 
 class TrainSpec(Spec):
-    architecture: Architecture = Field(default="unet", title="Network", description="The segmentation network.")
+    architecture: Architecture = Field(
+        default="light_unet",
+        title="Network",
+        description="The segmentation network; the light U-Net interpolates from a quarter of the resolution.",
+    )
     encoder: str = Field(
-        default="resnet18",
+        default=AUTO,
         pattern=r"^[A-Za-z0-9_.-]+$",
         title="Encoder",
-        description="The network's encoder: resnet18, resnet50, mobilenetv2_100 or another timm model.",
+        description="A timm model; auto takes convnext_atto, or resnet18 where only its weights can be had.",
     )
     pretrained: bool = Field(
         default=True,
@@ -59,7 +66,14 @@ class TrainSpec(Spec):
         description="Patches in each step, over all processes; unless set, 8 on the CPU and up to 32 on each GPU.",
     )
     learning_rate: float = Field(
-        default=1e-3, ge=1e-6, le=1, title="Learning rate", description="The highest that the schedule reaches."
+        default=2e-3, ge=1e-6, le=1, title="Learning rate", description="The highest that the schedule reaches."
+    )
+    encoder_rate: float | None = Field(
+        default=None,
+        ge=1e-6,
+        le=1,
+        title="Encoder's rate",
+        description="Its own learning rate; unless set, at most 0.0004 for a pretrained ConvNeXt and 0.001 for others.",
     )
     schedule: Literal["one_cycle", "plateau", "constant"] = Field(
         default="one_cycle",
@@ -99,6 +113,12 @@ class TrainSpec(Spec):
         title="Patches at once",
         description="A larger batch is taken in pieces, whose gradients add up; unless set, as many as fit in memory.",
     )
+
+    @property
+    def encoder_share(self) -> float:
+        """Of the learning rate. A pretrained encoder forgets what it knows at a rate that suits a new decoder."""
+        most = 1.0 if not self.pretrained else 4e-4 if self.encoder.startswith("convnext") else 1e-3
+        return (self.encoder_rate or min(self.learning_rate, most)) / self.learning_rate
 
     def least_at_once(self, patch_size_px: int) -> int:
         """Batch normalisation needs two values, and some networks pool a patch down to one."""

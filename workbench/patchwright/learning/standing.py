@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from patchwright.learning.doubt import Survey
 from patchwright.learning.schedule import Plateau
 
 
@@ -17,3 +18,4 @@ class Standing:
     seconds: float = 0
     peak_memory_bytes: int = 0
     peak_gpu_bytes: int = 0
+    survey: Survey = field(default_factory=Survey)

@@ -1,12 +1,14 @@
 """One step of the optimiser, on a batch that may not fit in memory at once."""
 
 import math
+from typing import NamedTuple
 
 import torch
 
 from patchwright.errors import PatchwrightError
 from patchwright.learning.batches import Batch
 from patchwright.learning.device import Hardware
+from patchwright.learning.doubt import Stance
 from patchwright.learning.losses import Objective
 from patchwright.learning.memory import is_out_of_memory, release, used_bytes
 from patchwright.learning.model import Segmenter
@@ -16,6 +18,15 @@ from patchwright.progress import Notice, OnEvent
 from patchwright.wording import counted
 
 Tensors = dict[str, torch.Tensor]
+
+
+class Stepped(NamedTuple):
+    """One member's part of a batch."""
+
+    loss: torch.Tensor
+    confusion: torch.Tensor
+    #: As `Objective.survey` counts, in a step that surveys.
+    sure: torch.Tensor
 
 
 def too_little_memory(hardware: Hardware, patch_size_px: int) -> PatchwrightError:
@@ -39,8 +50,12 @@ class Stepper:
         self.memory = 0, 0
         kind, decay = (torch.optim.AdamW, 0.01) if spec.schedule == "one_cycle" else (torch.optim.Adam, 0.0)
         self._weights = dict(model.named_parameters())
+        encoder = set(model.network.encoder.parameters())
         self._optimiser = kind(
-            self._weights.values(),
+            [
+                {"params": [one for one in self._weights.values() if (one in encoder) == encodes], "share": share}
+                for encodes, share in ((True, spec.encoder_share), (False, 1.0))
+            ],
             weight_decay=decay if spec.weight_decay is None else spec.weight_decay,
             fused=hardware.device.type != "mps",
         )
@@ -55,13 +70,13 @@ class Stepper:
                 Notice(f"{why}, so each batch of {self._batch_size} goes in {pieces}, whose gradients add up.")
             )
 
-    def step(self, batch: Batch, *, rate: float, trust_model: bool) -> tuple[torch.Tensor, torch.Tensor]:
-        """This member's part of the batch's loss, and its confusion matrix. The device is not waited for."""
+    def step(self, batch: Batch, *, rate: float, stance: Stance) -> Stepped:
+        """The device is not waited for."""
         count = len(batch[0])
         while True:
             pieces = max(1, min(math.ceil(count / self.at_once), count // self._least))
             try:
-                result = self._gradients(batch, pieces, trust_model)
+                result = self._gradients(batch, pieces, stance)
                 break
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
@@ -74,23 +89,27 @@ class Stepper:
             self.limit(math.ceil(count / pieces / 2), f"The {self._hardware.memory_name} ran out")
         # DistributedDataParallel would exchange these during the backward pass, which one member could then not retry.
         self._team.add_up([weights.grad for weights in self._weights.values() if weights.grad is not None])
-        self._optimiser.param_groups[0]["lr"] = rate
+        for group in self._optimiser.param_groups:
+            group["lr"] = rate * group["share"]
         self._scaler.step(self._optimiser)
         self._scaler.update()
         self._optimiser.zero_grad()
         return result
 
-    def _gradients(self, batch: Batch, pieces: int, trust_model: bool) -> tuple[torch.Tensor, torch.Tensor]:
+    def _gradients(self, batch: Batch, pieces: int, stance: Stance) -> Stepped:
         losses, confusion = [], self._objective.no_pixels()
+        sure = confusion.new_zeros(2)
         for images, codes in zip(*(tensor.tensor_split(pieces) for tensor in batch), strict=True):
             with self._hardware.autocast():
                 logits = self._model(images)
-            loss = self._objective.loss(logits, codes, trust_model=trust_model) * (len(images) / self._batch_size)
+            loss = self._objective.loss(logits, codes, stance) * (len(images) / self._batch_size)
             self.memory = used_bytes(self._hardware.device)
             self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
             losses.append(loss.detach())
             confusion += self._objective.confusion(logits[..., ::2, ::2], codes[:, ::2, ::2])
-        return torch.stack(losses).sum(), confusion
+            if stance.surveys:
+                sure += self._objective.survey(logits, codes)
+        return Stepped(torch.stack(losses).sum(), confusion, sure)
 
     def state(self) -> Tensors:
         """The optimiser's own tensors, not copies."""

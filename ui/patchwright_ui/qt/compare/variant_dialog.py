@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from patchwright.augment.spec import AugmentSpec
 from patchwright.comparing.variants import Variant, variant
-from patchwright.learning.spec import ENCODERS, TrainSpec
+from patchwright.learning.spec import TrainSpec
 from patchwright.sampling.spec import SamplingSpec
 from patchwright.settings import Settings
 from patchwright_ui.qt.dialogs.form import FormDialog
-from patchwright_ui.qt.panels.recipe import LOSSES, NETWORKS
+from patchwright_ui.qt.panels.recipe import ENCODER_NAMES, LOSSES, NETWORKS
 from patchwright_ui.qt.theme import STRATEGY_NAMES
 from patchwright_ui.qt.widgets.spec_form import Choice, Control, Number, Switch
 
@@ -36,7 +36,7 @@ class VariantDialog(FormDialog):
             ],
             "training": [
                 Choice(TrainSpec, "architecture", self._edit, NETWORKS),
-                Choice(TrainSpec, "encoder", self._edit, {name: name for name in ENCODERS}),
+                Choice(TrainSpec, "encoder", self._edit, ENCODER_NAMES),
                 Number(TrainSpec, "learning_rate", self._edit, step=1e-4, decimals=6),
                 Choice(TrainSpec, "loss", self._edit, LOSSES),
                 *(Switch(TrainSpec, name, self._edit) for name in ("class_weights", "doubt")),

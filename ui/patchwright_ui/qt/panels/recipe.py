@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from patchwright.learning.runs import Run
-from patchwright.learning.spec import ENCODERS, TrainSpec
+from patchwright.learning.spec import AUTO, ENCODERS, TrainSpec
 from patchwright.presets import PRESETS, preset_of, with_preset
 from patchwright_ui.qt.dialogs.files import ask_files
 from patchwright_ui.qt.session import Session
@@ -15,7 +15,8 @@ from patchwright_ui.qt.widgets.fold import Fold
 from patchwright_ui.qt.widgets.spec_form import Choice, Number, Switch, display_all
 
 LOSSES = {"dice_ce": "Dice + CE", "ce": "Cross-entropy"}
-NETWORKS = {"unet": "U-Net", "deeplabv3plus": "DeepLabV3+", "segformer": "SegFormer"}
+ENCODER_NAMES = {name: name for name in (AUTO, *ENCODERS)}
+NETWORKS = {"light_unet": "Light U-Net", "unet": "U-Net", "deeplabv3plus": "DeepLabV3+", "segformer": "SegFormer"}
 _DEVICES = {"auto": "Best available", "cuda": "NVIDIA GPU", "mps": "Apple GPU", "cpu": "CPU"}
 
 
@@ -35,7 +36,7 @@ class RecipeForm(QWidget):
         #: An earlier model decides these.
         self._new_model = (
             choice("architecture", names=NETWORKS),
-            choice("encoder", names={name: name for name in ENCODERS}),
+            choice("encoder", names=ENCODER_NAMES),
             switch("pretrained"),
         )
         self.advanced = Fold(
@@ -45,6 +46,7 @@ class RecipeForm(QWidget):
             choice("schedule", names={"one_cycle": "One cycle", "plateau": "Plateau", "constant": "Constant"}),
             number("epochs"),
             number("learning_rate", step=1e-4, decimals=6),
+            number("encoder_rate", step=1e-4, decimals=6),
             number("weight_decay", step=1e-5, decimals=6),
             choice("loss", names=LOSSES),
             switch("class_weights"),

@@ -1,0 +1,64 @@
+"""How far unverified ground is believed to be background.
+
+A run begins with full doubt. Once the model is good enough, it surveys how much of what it is sure of has no label, and
+that sets the doubt for the rest of the run. It is set once: less doubt would teach the model to overlook what has no
+label, which would lessen the doubt further.
+"""
+
+import math
+from dataclasses import dataclass
+
+#: Shares of a run: from when the model is believed, and until when it surveys.
+_BELIEVE_FROM, _SURVEY_UNTIL = 0.3, 0.45
+#: Unlabelled shares. The model's own errors account for the first, and from the second on the doubt is full.
+_NO_DOUBT, _FULL_DOUBT = 0.06, 0.11
+#: Each one waits for the device.
+_MOST_SURVEYS = 200
+
+
+def survey_end(steps: int) -> int:
+    return math.ceil(_SURVEY_UNTIL * steps)
+
+
+@dataclass(frozen=True)
+class Stance:
+    """What the loss does in one step."""
+
+    #: From 0, which is the plain loss, to 1.
+    doubt: float = 1
+    #: Whether unverified ground that the model takes for an object is spared.
+    spares: bool = False
+    surveys: bool = False
+
+
+@dataclass
+class Survey:
+    """Pixels of training batches that the model was sure were objects."""
+
+    labelled: int = 0
+    unverified: int = 0
+
+    def add(self, labelled: int, unverified: int) -> None:
+        self.labelled, self.unverified = self.labelled + labelled, self.unverified + unverified
+
+    @property
+    def unlabelled_share(self) -> float | None:
+        return self.unverified / total if (total := self.labelled + self.unverified) else None
+
+    @property
+    def doubt(self) -> float:
+        share = self.unlabelled_share
+        return 1 if share is None else min(max((share - _NO_DOUBT) / (_FULL_DOUBT - _NO_DOUBT), 0), 1)
+
+    def stance(self, step: int, steps: int) -> Stance:
+        if step >= survey_end(steps):
+            return Stance(self.doubt, spares=True)
+        believes = step >= _BELIEVE_FROM * steps
+        every = math.ceil((_SURVEY_UNTIL - _BELIEVE_FROM) * steps / _MOST_SURVEYS)
+        return Stance(1, spares=believes, surveys=believes and not step % every)
+
+    def __str__(self) -> str:
+        found = f"In the training patches, {self.unlabelled_share or 0:.0%} of what the model is sure of has no label"
+        if self.doubt < 0.1:
+            return f"{found}. The labels look complete, so unverified ground counts as background from here on."
+        return f"{found}, so unverified ground stays in {'doubt' if self.doubt > 0.9 else 'some doubt'}."
