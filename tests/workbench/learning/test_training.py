@@ -267,10 +267,12 @@ def test_a_pretrained_encoder_learns_more_slowly_than_the_decoder(changes, rate)
     model = Segmenter(model_card(architecture=spec.architecture, encoder=spec.encoder), pretrained=False)
     hardware, (first, *_, last) = choose_hardware("cpu"), model.parameters()
     before = first.clone(), last.clone()
+    filters = next(one for name, one in model.named_parameters() if name.endswith("conv_dw.weight"))
     stepper = Stepper(model, hardware, spec, Objective([1], hardware.device), Team(), lambda _: None)
     stepper.step((torch.rand(2, 64, 64, 3) * 255, torch.ones(2, 64, 64).byte()), rate=spec.learning_rate, stance=PLAIN)
     moved = [(now - old).abs().max().item() for now, old in zip((first, last), before, strict=True)]
     assert moved == pytest.approx([rate, spec.learning_rate], rel=0.01)  # Adam's first step is its rate.
+    assert filters.requires_grad == ("pretrained" in changes or "encoder_rate" in changes)
 
 
 def test_sixteen_bit_imagery_reaches_the_model_whole():

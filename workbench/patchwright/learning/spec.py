@@ -120,6 +120,11 @@ class TrainSpec(Spec):
         most = 1.0 if not self.pretrained else 4e-4 if self.encoder.startswith("convnext") else 1e-3
         return (self.encoder_rate or min(self.learning_rate, most)) / self.learning_rate
 
+    @property
+    def keeps_filters(self) -> bool:
+        """Whether the 7 × 7 filters of a pretrained ConvNeXt stay. Their gradients take a fifth of a CPU's time."""
+        return self.pretrained and self.encoder.startswith("convnext") and self.encoder_rate is None
+
     def least_at_once(self, patch_size_px: int) -> int:
         """Batch normalisation needs two values, and some networks pool a patch down to one."""
         return 2 if patch_size_px <= 32 or self.architecture == "deeplabv3plus" else 1

@@ -50,6 +50,9 @@ class Stepper:
         self.memory = 0, 0
         kind, decay = (torch.optim.AdamW, 0.01) if spec.schedule == "one_cycle" else (torch.optim.Adam, 0.0)
         self._weights = dict(model.named_parameters())
+        for layer in model.network.encoder.modules() if spec.keeps_filters else ():
+            if isinstance(layer, torch.nn.Conv2d) and layer.groups > 1:
+                layer.requires_grad_(False)
         encoder = set(model.network.encoder.parameters())
         self._optimiser = kind(
             [
