@@ -11,15 +11,17 @@ HERE = Path(__file__).resolve().parent
 def main():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     sys.path.insert(0, str(HERE.parent / "tests"))
+    from PySide6.QtWidgets import QWidget
+
     from driver import Driver, Key
     from patchwright_ui.qt.application import create_application
 
     create_application()
     ui = Driver((1440, 880))
 
-    def save(name):
+    def save(name, window=ui.window):
         ui.settle()
-        ui.window.grab().save(str(HERE / "images" / f"{name}.png"))
+        window.grab().save(str(HERE / "images" / f"{name}.png"))
 
     ui.click(ui.window.start.demo)
     ui.settle()
@@ -49,6 +51,14 @@ def main():
     ui.press(Key.Key_D)
     ui.map.zoom_by(0.5)
     save("review")
+    ui.tab("Train")
+    ui.click(ui.space.train.compare)
+    window = ui.space.train.comparer
+    for name, value in (("seeds", 2), ("steps", 100)):
+        ui.type(window.findChild(QWidget, name).box, value)
+    ui.click(window.controls.start)
+    ui.until(lambda: not window.controls.running, seconds=1800)
+    save("comparing", window)
     ui.close()
 
 

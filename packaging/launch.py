@@ -41,7 +41,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         os.chdir(ROOT)
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
-        command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
+        os.environ["OMP_NUM_THREADS"] = "1"  # The threads of two torch processes would starve each other.
+        command = [str(PYTHON), "-m", "pytest", "-n", "2", "--dist", "worksteal", *arguments[1:]]
     if os.name != "nt":
         os.execv(command[0], command)  # Signals then reach the program itself.
     return subprocess.call(command)
