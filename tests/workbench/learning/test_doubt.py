@@ -31,10 +31,23 @@ def test_doubt_weakens_unverified_ground_and_spares_objects_with_their_rims_but_
     assert weights(stance) == pytest.approx(expected, abs=1e-5)
 
 
-def test_the_survey_sets_the_doubt_once():
-    stances = [Survey(97, 3).stance(step, 100) for step in (0, 29, 30, 44, 45, 99)]
+def surveyed(unlabelled, mistakes=0):
+    """Of 1,000 labelled pixels, 1,000 times this share of others that are as convincing, and less convincing ones."""
+    sureness = torch.cat([torch.linspace(1, 9, 1000), torch.linspace(1, 9, round(1000 * unlabelled))])
+    sureness = torch.cat([sureness, torch.linspace(1, 6, mistakes), torch.full((500,), 12), torch.full((5000,), -4)])
+    codes = torch.full(sureness.shape, 254, dtype=torch.uint8)
+    codes[:1000], codes[-5500:-5000] = 1, 255
+    logits, survey = torch.stack([torch.zeros_like(sureness), sureness])[None, :, None], Survey()
+    survey.add(*Objective([1], torch.device("cpu")).survey(logits, codes[None, None]).tolist())
+    return survey
+
+
+def test_the_survey_tells_missing_labels_from_mistakes_and_sets_the_doubt_once():
+    assert surveyed(1, mistakes=3000).unlabelled_share == pytest.approx(0.5, abs=0.01)
+    assert [surveyed(0, mistakes=3000).doubt, surveyed(0.2).doubt, Survey().doubt] == [0, 1, 1]
+    assert 0 < surveyed(0.04).doubt < 1
+    stances = [surveyed(0).stance(step, 100) for step in (0, 29, 30, 44, 45, 99)]
     assert stances == [Stance()] * 2 + [Stance(1, True, True)] * 2 + [Stance(0, True)] * 2
-    assert [Survey(*counts).doubt for counts in ((0, 0), (915, 85), (50, 50))] == pytest.approx([1, 0.5, 1])
     assert 100 < sum(Survey().stance(step, 20_000).surveys for step in range(20_000)) <= 200
 
 

@@ -38,7 +38,7 @@ def test_out_of_memory_goes_on_in_pieces_and_says_so(site, monkeypatch):
 
 
 def test_a_batch_is_cut_beforehand_to_the_memory_that_is_free(site, monkeypatch):
-    monkeypatch.setattr("patchwright.learning.memory.free_bytes", lambda device: 600_000_000)
+    monkeypatch.setattr("patchwright.learning.memory.free_bytes", lambda device: 220_000_000)
     events = []
     pw.train(pw.plan_patches(site), QUICK.changed(steps=1, batch_size=64), on_event=events.append)
     assert "memory is short, so each batch of 64 goes in pieces" in notices(events)

@@ -34,7 +34,7 @@ def test_a_run_starts_where_an_earlier_one_got_to_and_is_not_scored_on_what_that
     for _ in range(2):
         result = pw.train(pw.plan_patches(site), gently.changed(start_from=str(result.model)), on_event=events.append)
         assert scored_pixels(result.metrics.test) == scored_pixels(first.metrics.test)
-    assert "The scores leave that out" in notices(events) and "is unet on mobilenetv2_100" in notices(events)
+    assert "The scores leave that out" in notices(events) and "is light_unet on mobilenetv2_100" in notices(events)
     for earlier in pw.list_runs(site.folder)[:-1]:
         shutil.rmtree(earlier.folder)
     longer = pw.resume_training(pw.find_run(site.folder, result.run), steps=2)

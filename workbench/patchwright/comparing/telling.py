@@ -74,6 +74,8 @@ def conditions(design: Design, summary: Summary) -> list[str]:
         f"{counted(summary.steps, 'step')} a run, {counted(spec.seeds, 'seed')}. "
         f"Means ± standard deviations, on all the {ground} ground."
     ]
+    if summary.ground == "test":
+        lines.append("With no validation ground, the test ground picks the winner, whose score then leans high.")
     if spec.hide:
         how = "at random" if spec.hiding == "random" else "outside two clumps in each scene"
         lines.append(f"{spec.hide:.0%} of the training labels were hidden, {how}.")

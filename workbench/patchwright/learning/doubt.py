@@ -1,17 +1,24 @@
 """How far unverified ground is believed to be background.
 
-A run begins with full doubt. Once the model is good enough, it surveys how much of what it is sure of has no label, and
-that sets the doubt for the rest of the run. It is set once: less doubt would teach the model to overlook what has no
-label, which would lessen the doubt further.
+A run begins with full doubt. Once the model is good enough, it surveys how much of what it is surest of has no label,
+and that sets the doubt for the rest of the run. It is set once: less doubt would teach the model to overlook what has
+no label, which would lessen the doubt further.
+
+Only the surest answers count, because an object that nobody drew is as convincing as one that is labelled, and a
+mistake seldom is.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate
 
 #: Shares of a run: from when the model is believed, and until when it surveys.
 _BELIEVE_FROM, _SURVEY_UNTIL = 0.3, 0.45
 #: Unlabelled shares. The model's own errors account for the first, and from the second on the doubt is full.
-_NO_DOUBT, _FULL_DOUBT = 0.06, 0.11
+_NO_DOUBT, _FULL_DOUBT = 0.025, 0.06
+#: The survey looks at the levels of sureness that hold this share of the labelled pixels, from the top down.
+_SUREST = 0.1
+LEVELS = 100
 #: Each one waits for the device.
 _MOST_SURVEYS = 200
 
@@ -33,17 +40,21 @@ class Stance:
 
 @dataclass
 class Survey:
-    """Pixels of training batches that the model was sure were objects."""
+    """Pixels of training batches, by how sure the model was that they show an object. The surest come first."""
 
-    labelled: int = 0
-    unverified: int = 0
+    labelled: list[int] = field(default_factory=lambda: [0] * LEVELS)
+    unverified: list[int] = field(default_factory=lambda: [0] * LEVELS)
 
-    def add(self, labelled: int, unverified: int) -> None:
-        self.labelled, self.unverified = self.labelled + labelled, self.unverified + unverified
+    def add(self, labelled: list[int], unverified: list[int]) -> None:
+        self.labelled = list(map(sum, zip(self.labelled, labelled, strict=True)))
+        self.unverified = list(map(sum, zip(self.unverified, unverified, strict=True)))
 
     @property
     def unlabelled_share(self) -> float | None:
-        return self.unverified / total if (total := self.labelled + self.unverified) else None
+        """None where no labelled pixel has been seen."""
+        least = max(1, _SUREST * sum(self.labelled))
+        counts = zip(accumulate(self.labelled), accumulate(self.unverified), strict=True)
+        return next((others / (labelled + others) for labelled, others in counts if labelled >= least), None)
 
     @property
     def doubt(self) -> float:
@@ -58,7 +69,7 @@ class Survey:
         return Stance(1, spares=believes, surveys=believes and not step % every)
 
     def __str__(self) -> str:
-        found = f"In the training patches, {self.unlabelled_share or 0:.0%} of what the model is sure of has no label"
+        found = f"In the training patches, {self.unlabelled_share or 0:.0%} of what the model is surest of has no label"
         if self.doubt < 0.1:
             return f"{found}. The labels look complete, so unverified ground counts as background from here on."
         return f"{found}, so unverified ground stays in {'doubt' if self.doubt > 0.9 else 'some doubt'}."

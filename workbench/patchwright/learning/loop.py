@@ -169,7 +169,7 @@ class Trainer:
         standing.step += 1
         if stance.surveys:
             survey.add(*self.team.total(sure).tolist())
-        if standing.step == survey_end(steps) and survey.unverified:
+        if standing.step == survey_end(steps) and any(survey.unverified):
             self._on_event(Notice(str(survey)))
 
     def _report(self) -> None:

@@ -6,15 +6,15 @@ import torch
 from torch.nn import functional
 
 from patchwright.arrays import IGNORE, UNVERIFIED
-from patchwright.learning.doubt import Stance
+from patchwright.learning.doubt import LEVELS, Stance
 
 #: Under full doubt.
 _UNVERIFIED_WEIGHT = 0.2
 #: Where the model calls a cell of unverified ground an object this surely, it and the cells around it are spared.
 #: A speck or a fringe fills no cell, and the rim of an unlabelled object is not taught as background.
 _LIKELY, _CELL_PX = 0.6, 4
-#: For the survey.
-_SURE = 0.9
+#: The survey's levels of sureness are this far apart, in the logarithm of the probability of background.
+_LEVEL_STEP = 0.25
 PLAIN = Stance(doubt=0)
 
 
@@ -66,9 +66,11 @@ class Objective:
         return entropy + 1 - ((2 * overlap + 1) / (total + 1))[1:].mean()
 
     def survey(self, logits: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
-        """How many labelled and unverified pixels the model is sure are objects."""
-        sure = logits.detach().to(torch.float32, memory_format=torch.contiguous_format).softmax(1)[:, 0] < 1 - _SURE
-        return torch.stack([(sure & (self._channel[codes.int()] > 0)).sum(), (sure & (codes == UNVERIFIED)).sum()])
+        """(2, LEVELS): the counts of a `Survey`."""
+        log_p = logits.detach().to(torch.float32, memory_format=torch.contiguous_format).log_softmax(1)[:, 0]
+        levels = LEVELS - 1 - (log_p.flatten() / -_LEVEL_STEP).nan_to_num().clamp(0, LEVELS - 1).long()
+        kinds = torch.stack([self._channel[codes.int()] > 0, codes == UNVERIFIED]).flatten(1).int()
+        return kinds.new_zeros((2, LEVELS)).scatter_add_(1, levels.expand(2, -1), kinds).long()
 
     def confusion(self, logits: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
         """Pixel counts, labels by predictions, computed without waiting for the device."""

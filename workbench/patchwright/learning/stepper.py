@@ -8,7 +8,7 @@ import torch
 from patchwright.errors import PatchwrightError
 from patchwright.learning.batches import Batch
 from patchwright.learning.device import Hardware
-from patchwright.learning.doubt import Stance
+from patchwright.learning.doubt import LEVELS, Stance
 from patchwright.learning.losses import Objective
 from patchwright.learning.memory import is_out_of_memory, release, used_bytes
 from patchwright.learning.model import Segmenter
@@ -101,7 +101,7 @@ class Stepper:
 
     def _gradients(self, batch: Batch, pieces: int, stance: Stance) -> Stepped:
         losses, confusion = [], self._objective.no_pixels()
-        sure = confusion.new_zeros(2)
+        sure = confusion.new_zeros((2, LEVELS))
         for images, codes in zip(*(tensor.tensor_split(pieces) for tensor in batch), strict=True):
             with self._hardware.autocast():
                 logits = self._model(images)

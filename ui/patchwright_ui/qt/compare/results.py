@@ -84,7 +84,8 @@ class Results(QWidget):
         ):
             model.show_table(cells, swatch)
             view.resizeColumnsToContents()
-            view.setColumnWidth(0, min(view.columnWidth(0), 280))
+            for place in range(model.columnCount()):
+                view.setColumnWidth(place, min(view.columnWidth(place) + 12, 280))
         self.tabs.setTabVisible(2, bool(self.classes.titles))
         lines, view = min(len(summary.variants), _MOST_ROWS), self.table
         frame = view.horizontalHeader().sizeHint().height() + view.horizontalScrollBar().sizeHint().height() + 4
