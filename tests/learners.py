@@ -7,6 +7,8 @@ import patchwright as pw
 from patchwright.learning.card import ModelCard
 
 QUICK = pw.TrainSpec(steps=4, batch_size=4, pretrained=False)
+#: The network that the benchmarks share with their peers.
+RESNET_UNET = pw.TrainSpec(architecture="unet", encoder="resnet18", learning_rate=1e-3)
 QUICK_OPTIONS = ("--batch-size", 4, "--no-pretrained")
 
 

@@ -17,7 +17,7 @@ import numpy as np
 import segmentation_models_pytorch as smp
 import torch
 
-from learners import model_card
+from learners import RESNET_UNET, model_card
 from patchwright.augment.feed import Feed
 from patchwright.augment.sample import Sample
 from patchwright.augment.spec import AugmentSpec
@@ -25,10 +25,9 @@ from patchwright.learning.device import choose_hardware
 from patchwright.learning.loop import Trainer
 from patchwright.learning.model import Segmenter
 from patchwright.learning.schedule import fitted
-from patchwright.learning.spec import TrainSpec
 
 HARDWARE = choose_hardware("auto")
-SPEC = fitted(TrainSpec(steps=600 if HARDWARE.is_gpu else 30), 2000, 256, gpu=HARDWARE.is_gpu, processes=1)
+SPEC = fitted(RESNET_UNET.changed(steps=600 if HARDWARE.is_gpu else 30), 2000, 256, gpu=HARDWARE.is_gpu, processes=1)
 
 
 def plain(encoder):

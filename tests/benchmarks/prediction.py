@@ -20,6 +20,7 @@ from rasterio.features import rasterize
 from rasterio.windows import Window
 
 import patchwright as pw
+from learners import RESNET_UNET
 from makers import DATA, cli_json
 from patchwright.prediction.matching import count_matches
 
@@ -29,7 +30,9 @@ SIDE = 40_000
 
 def trained(folder):
     if not (folder / "project.json").exists():
-        pw.train(pw.plan_patches(pw.Project.create(folder, images=IMAGE, labels=LABELS)), pw.TrainSpec(steps=600))
+        pw.train(
+            pw.plan_patches(pw.Project.create(folder, images=IMAGE, labels=LABELS)), RESNET_UNET.changed(steps=600)
+        )
     return pw.list_runs(folder)[-1].best_model
 
 

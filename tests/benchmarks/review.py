@@ -16,6 +16,7 @@ from rasterio.features import rasterize
 from real import buildings
 
 import patchwright as pw
+from learners import RESNET_UNET
 from patchwright import edits
 from patchwright.prediction.matching import count_matches
 from patchwright.review import decisions
@@ -23,7 +24,7 @@ from patchwright.review.queue import UNLABELLED
 
 #: Entries that the simulated reviewer looks at.
 ROUND = 200
-RECIPE = pw.TrainSpec(steps=1000, batch_size=16)
+RECIPE = RESNET_UNET.changed(steps=1000, batch_size=16)
 
 
 def covered(shapes, others):

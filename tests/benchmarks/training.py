@@ -26,6 +26,7 @@ from county import make_county
 from rasterio.features import rasterize
 
 import patchwright as pw
+from learners import RESNET_UNET
 from makers import DATA, make_scenes, write_scene
 from patchwright.learning.batches import batches
 from patchwright.learning.data import PlanData
@@ -88,7 +89,7 @@ def one_peak(_, project):
     PlanData.feed = filled
     events = []
     stop = lambda: any(event.kind == "epoch" for event in events)  # noqa: E731
-    pw.train(plan, pw.TrainSpec(steps=30, pretrained=False), on_event=events.append, cancel=stop)
+    pw.train(plan, RESNET_UNET.changed(steps=30, pretrained=False), on_event=events.append, cancel=stop)
     pixels = sum(scene.width * scene.height for scene in plan.scenes)
     print(f"{len(plan.scenes)} scenes of {pixels / 1e6:,.0f} megapixels in all: peak {peak_gb():.2f} GB", flush=True)
 

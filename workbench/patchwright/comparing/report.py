@@ -111,7 +111,7 @@ def save_report(comparison: Comparison, path: PathName, summary: Summary | None 
         f"<p>{''.join(key)}</p>",
         _notes(["A line is the mean of the seeds, and its band their range. Each variant trains on its own loss."]),
         "<h2>Predictions</h2>",
-        _notes(["The same held-out patches for every variant, from the first seed's models."]),
+        _notes(["From the first seed's models. Black is background, grey has no label, and dark red is not scored."]),
         _pictures(side_by_side(comparison)),
         "<h2>Settings</h2>",
         _table(_settings(comparison)),
