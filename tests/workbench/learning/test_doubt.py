@@ -46,9 +46,15 @@ def test_the_survey_tells_missing_labels_from_mistakes_and_sets_the_doubt_once()
     assert surveyed(1, mistakes=3000).unlabelled_share == pytest.approx(0.5, abs=0.01)
     assert [surveyed(0, mistakes=3000).doubt, surveyed(0.2).doubt, Survey().doubt] == [0, 1, 1]
     assert 0 < surveyed(0.04).doubt < 1
-    stances = [surveyed(0).stance(step, 100) for step in (0, 29, 30, 44, 45, 99)]
+    stances = [surveyed(0).stance(step, 100, steps_per_pass=20) for step in (0, 29, 30, 44, 45, 99)]
     assert stances == [Stance()] * 2 + [Stance(1, True, True)] * 2 + [Stance(0, True)] * 2
-    assert 100 < sum(Survey().stance(step, 20_000).surveys for step in range(20_000)) <= 200
+
+
+def test_the_survey_comes_before_the_model_knows_its_labels_by_heart_or_not_at_all():
+    def surveying(steps_per_pass):
+        return [step for step in range(1000) if Survey().stance(step, 1000, steps_per_pass=steps_per_pass).surveys]
+
+    assert (surveying(20), surveying(10)) == (list(range(120, 179)), [])
 
 
 def test_objects_that_nobody_drew_are_learnt_all_the_same(tmp_path):

@@ -12,19 +12,21 @@ import math
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-#: Shares of a run: from when the model is believed, and until when it surveys.
-_BELIEVE_FROM, _SURVEY_UNTIL = 0.3, 0.45
+#: Shares of a run of up to so many steps: from when the model is believed, and until when it surveys.
+_BELIEVE_FROM, _SURVEY_UNTIL, _SHORT_RUN = 0.3, 0.45, 250
+#: After more passes over the patches, the model is surest of the labels that it knows by heart. The doubt then stays.
+_MOST_PASSES = 10
 #: Unlabelled shares. The model's own errors account for the first, and from the second on the doubt is full.
 _NO_DOUBT, _FULL_DOUBT = 0.025, 0.06
 #: The survey looks at the levels of sureness that hold this share of the labelled pixels, from the top down.
 _SUREST = 0.1
 LEVELS = 100
-#: Each one waits for the device.
-_MOST_SURVEYS = 200
 
 
-def survey_end(steps: int) -> int:
-    return math.ceil(_SURVEY_UNTIL * steps)
+def survey_steps(steps: int) -> range:
+    """A longer run warms up more slowly, but must not wait until it knows its labels by heart."""
+    length = min(steps, _SHORT_RUN * math.cbrt(steps / _SHORT_RUN))
+    return range(math.ceil(_BELIEVE_FROM * length), math.ceil(_SURVEY_UNTIL * length))
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,10 @@ class Survey:
         share = self.unlabelled_share
         return 1 if share is None else min(max((share - _NO_DOUBT) / (_FULL_DOUBT - _NO_DOUBT), 0), 1)
 
-    def stance(self, step: int, steps: int) -> Stance:
-        if step >= survey_end(steps):
-            return Stance(self.doubt, spares=True)
-        believes = step >= _BELIEVE_FROM * steps
-        every = math.ceil((_SURVEY_UNTIL - _BELIEVE_FROM) * steps / _MOST_SURVEYS)
-        return Stance(1, spares=believes, surveys=believes and not step % every)
+    def stance(self, step: int, steps: int, *, steps_per_pass: float) -> Stance:
+        span = survey_steps(steps)
+        surveys = step in span and span.stop <= _MOST_PASSES * steps_per_pass
+        return Stance(self.doubt if step >= span.stop else 1, spares=step >= span.start, surveys=surveys)
 
     def __str__(self) -> str:
         found = f"In the training patches, {self.unlabelled_share or 0:.0%} of what the model is surest of has no label"

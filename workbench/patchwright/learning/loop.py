@@ -15,7 +15,7 @@ from patchwright.errors import PatchwrightError
 from patchwright.learning.batches import Batch, Group, batches
 from patchwright.learning.card import Validation
 from patchwright.learning.device import Hardware
-from patchwright.learning.doubt import Stance, survey_end
+from patchwright.learning.doubt import Stance, survey_steps
 from patchwright.learning.losses import PLAIN, Objective
 from patchwright.learning.memory import reusing_memory
 from patchwright.learning.model import Segmenter
@@ -162,14 +162,15 @@ class Trainer:
 
     def _step(self, batch: Batch, rate: float) -> None:
         standing, survey, steps = self.standing, self.standing.survey, self.schedule.steps
-        stance = survey.stance(standing.step, steps) if self._doubts else PLAIN
+        steps_per_pass = self._feed.count / self.schedule.batch_size
+        stance = survey.stance(standing.step, steps, steps_per_pass=steps_per_pass) if self._doubts else PLAIN
         with self.hardware.tuned():
             loss, confusion, sure = self.stepper.step(batch, rate=rate, stance=stance)
         self._unreported.append((loss, confusion))
         standing.step += 1
         if stance.surveys:
             survey.add(*self.team.total(sure).tolist())
-        if standing.step == survey_end(steps) and any(survey.unverified):
+        if standing.step == survey_steps(steps).stop and any(survey.unverified):
             self._on_event(Notice(str(survey)))
 
     def _report(self) -> None:
