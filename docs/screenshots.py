@@ -51,6 +51,8 @@ def main():
     ui.press(Key.Key_D)
     ui.map.zoom_by(0.5)
     save("review")
+    ui.tab("Sample")
+    ui.set("patch_size_px", 96)
     ui.tab("Train")
     ui.click(ui.space.train.compare)
     window = ui.space.train.comparer
