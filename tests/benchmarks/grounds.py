@@ -48,7 +48,6 @@ GROUNDS = {
         TEST,
     ),
     "dubai": (lambda folder: real.dubai(folder, layout=[(4, 5)]), halves, VAL),
-    "flood": (real.flood, halves, VAL),
 }
 
 

@@ -64,11 +64,3 @@ def dubai(folder, *, tiles="*", layout=((1, 2, 3), (4, 5, 6), (7, 8, 9)), classe
         write_scene(folder / "images" / f"{tile.name}.tif", pixels, transform=grid, nodata=0, tiled=True)
         rows += [row for name in classes for row in _polygons(name, masks[name], grid)]
     return _project(folder, rows, UTM, "all" if len(classes) == len(DUBAI) else ())
-
-
-def flood(folder):
-    stem = DATA / "flood-13-band" / "Spain_7370579"
-    with rasterio.open(f"{stem}_S2Hand.tif") as image, rasterio.open(f"{stem}_LabelHand.tif") as file:
-        mask, place = file.read(1), {"transform": image.transform, "crs": image.crs}
-        write_scene(folder / "images" / "s2.tif", np.where(mask < 0, -9999, image.read()), nodata=-9999, **place)
-    return _project(folder, _polygons("water", mask == 1, place["transform"]), place["crs"])

@@ -10,7 +10,7 @@ import pytest
 import patchwright as pw
 from learners import QUICK, notices, same_weights
 from makers import fingerprint, make_project, squares
-from patchwright.comparing.telling import table, verdict
+from patchwright.comparing.telling import conditions, table, verdict
 
 LEARNS, IDLES = "<script>learns</script>", "idles & waits"
 VARIANTS = [
@@ -94,6 +94,14 @@ def test_a_stopped_comparison_goes_on_with_its_own_labels_after_its_imagery_has_
     )
     assert same_weights(*(one.runs(0)[LEARNS].best_model for one in (comparison, finished[1])))
     assert summary.finished and summary.noise is None and "one seed" in verdict(summary)
+
+
+def test_ratios_that_the_ground_cannot_fill_are_said_to_be_alike(tmp_path):
+    project = make_project(tmp_path, squares(384, every=96), size=384, patch_size_px=64)
+    project.save_settings(training=QUICK.changed(steps=1))
+    result = pw.compare(project, pw.vary(background_ratio=[0, 0.89, 0.9]), pw.CompareSpec(seeds=1))
+    said = " ".join(conditions(pw.find_comparison(project.folder).design, result.summary))
+    assert ". 'background ratio 0.89', 'background ratio 0.9' got the same patches" in said
 
 
 def test_a_variant_that_fails_is_told_and_the_others_go_on(tmp_path):

@@ -67,6 +67,13 @@ def verdict(summary: Summary) -> str:
     return f"{text}, but its lead over {close} is within the noise ({noise}). More seeds may settle it."
 
 
+def _short_of_background(summary: Summary) -> list[str]:
+    """Variants that differ in their background ratio alone, and yet have as many patches."""
+    rows = [row for row in summary.variants if row.patches and "background_ratio" in row.changes]
+    keys = [(row.changes | {"background_ratio": None}, row.patches) for row in rows]
+    return [f"'{row.name}'" for row, key in zip(rows, keys, strict=True) if keys.count(key) > 1]
+
+
 def conditions(design: Design, summary: Summary) -> list[str]:
     """What the figures are of, and what to bear in mind."""
     spec, ground = design.spec, _GROUNDS[summary.ground]
@@ -82,6 +89,8 @@ def conditions(design: Design, summary: Summary) -> list[str]:
     own = [design.settings(one, 0) for one in design.variants]
     if len({(one.sampling.patch_size_px, one.training.batch_size) for one in own}) > 1:
         lines.append("The variants differ in patch or batch size, so equal steps are not equal work.")
+    if alike := _short_of_background(summary):
+        lines.append(f"{listed(alike)} got the same patches, since too little ground qualifies as background.")
     if not design.labels_complete:
         lines.append("The held-out labels may be incomplete, and IoU then favours a model that misses what they miss.")
         if summary.ranked_by == "g_score":
