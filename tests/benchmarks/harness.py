@@ -1,6 +1,8 @@
 """What the benchmarks share. They are scripts, and never part of the test run."""
 
+import json
 import os
+import shutil
 import statistics
 import sys
 import time
@@ -19,6 +21,23 @@ def timed(work):
 
 def median_seconds(work, runs=3):
     return statistics.median(timed(work) for _ in range(runs))
+
+
+def note(name, value):
+    """Hand a figure to `suite.py`. Its name ends with its unit."""
+    print(json.dumps([name, float(value)]), flush=True)
+
+
+def run_steps(steps, *context):
+    """Call those of a script's steps that its arguments name after the input's folder, or else all."""
+    for step in steps:
+        if not sys.argv[2:] or step.__name__ in sys.argv[2:]:
+            step(*context)
+
+
+def fresh(folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    return folder
 
 
 def peak_gb():

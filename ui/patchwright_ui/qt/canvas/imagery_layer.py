@@ -31,6 +31,10 @@ class ImageryLayer(pg.GraphicsObject):
         self._smooth = True
         self._display = self._previous = DisplaySpec()
 
+    @property
+    def has_picture(self) -> bool:
+        return any(tile.scene == self._scene for tile in self._cache)
+
     def show_scene(self, scene: Scene | None) -> None:
         self.prepareGeometryChange()
         self._scene, self._wanted = scene, []
