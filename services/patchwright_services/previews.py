@@ -14,7 +14,7 @@ from patchwright.augment.spec import AugmentSpec
 from patchwright.imagery.display import DisplaySpec, scene_stretch
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
-from patchwright.imagery.survey import survey
+from patchwright.imagery.survey import glance
 from patchwright.labels.colouring import coloured, mask_legend
 from patchwright.learning.data import PlanData, patch_input
 from patchwright.patches import PatchReader
@@ -81,8 +81,8 @@ def thumbnail(reader: Reader, scene: Scene, col: int, row: int, size: int, displ
 
 
 def scene_thumbnail(reader: Reader, scene: Scene, display: DisplaySpec, *, side: int) -> Image:
-    """The whole scene within a square, from its cached survey."""
-    samples = survey(scene, reader)
+    """The whole scene within a square, from its cached samples."""
+    samples = glance(scene, reader)
     every = max(1, max(samples.valid.shape) // (4 * side))
     rgba = scene_stretch(scene, reader, display).rgba(
         samples.samples[::every, ::every], samples.valid[::every, ::every]

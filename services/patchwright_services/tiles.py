@@ -1,13 +1,16 @@
 """Imagery as map tiles."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from patchwright.arrays import Image
 from patchwright.imagery.display import DisplaySpec, scene_stretch
+from patchwright.imagery.pyramid import Pyramid
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 
@@ -29,7 +32,7 @@ class Tile:
     def grid(self) -> Scene:
         return self.scene.resampled(2**self.level)
 
-    @property
+    @cached_property
     def window(self) -> tuple[int, int, int, int]:
         """Column, row, width and height on the level's grid."""
         grid, col, row = self.grid, self.x * TILE_PX, self.y * TILE_PX
@@ -56,10 +59,21 @@ def tiles_in(scene: Scene, display: DisplaySpec, level: int, view: Box) -> list[
     return sorted(tiles, key=lambda tile: math.dist((tile.x, tile.y), centre))
 
 
-def render_tile(tile: Tile, reader: Reader) -> Image:
-    """(height, width, 4) premultiplied RGBA. Coarse levels average four picked pixels, which is quick and calm."""
-    col, row, width, height = tile.window
-    grid, detail = (tile.scene, 1) if not tile.level else (tile.scene.resampled(2 ** (tile.level - 1)), 2)
-    image, valid = reader.read(grid, col * detail, row * detail, width * detail, height * detail, nearest=True)
-    rgba = scene_stretch(tile.scene, reader, tile.display).rgba(image, valid)
-    return np.asarray(cv2.resize(rgba, (width, height), interpolation=cv2.INTER_AREA))
+def render_tiles(tiles: Sequence[Tile], reader: Reader, pyramid: Pyramid | None = None) -> list[Image]:
+    """Tiles of one row, from one read, as (height, width, 4) premultiplied RGBA.
+
+    Coarse levels average four picked pixels, which is quick and calm.
+    """
+    first, last = min(tiles, key=lambda tile: tile.x), max(tiles, key=lambda tile: tile.x)
+    col, row, _, height = first.window
+    width, step = last.window[0] + last.window[2] - col, 2**first.level
+    source = pyramid if pyramid and pyramid.is_ready and step >= pyramid.step else None
+    detail = 2 if step > (source.step if source else 1) else 1
+    window = [edge * detail for edge in (col, row, width, height)]
+    if source:
+        image, valid = source.read(reader, step // detail, *window)
+    else:
+        image, valid = reader.read(first.scene.resampled(step // detail), *window, nearest=True)
+    rgba = scene_stretch(first.scene, reader, first.display).rgba(image, valid)
+    rgba = cv2.resize(rgba, (width, height), interpolation=cv2.INTER_AREA)
+    return [np.ascontiguousarray(rgba[:, tile.window[0] - col :][:, :TILE_PX]) for tile in tiles]

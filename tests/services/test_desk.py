@@ -92,7 +92,9 @@ def test_any_edits_undone_restore_the_labels_exactly(origin, tmp_path_factory, s
         project.ledger.sync()
         labels, probe = project.labels, shapely.LineString(steps[0][1])
         assert shapely.is_valid(labels.shapes).all() and (shapely.area(labels.shapes) > 0).all()
-        assert sorted(labels.tree.query(probe)) == sorted(shapely.STRtree(labels.shapes).query(probe))
+        assert sorted(labels.tree.near(np.array([probe.bounds]))[1]) == sorted(
+            shapely.STRtree(labels.shapes).query(probe)
+        )
         assert state(pw.Project(project.folder).content) == states[-1]
         assert stored(project).index.tolist() == labels.ids.tolist()
         for expected in states[-2::-1]:

@@ -128,7 +128,7 @@ def _read_copy(path: Path) -> Content:
 def copied_content(copy: Path, crs: str) -> Content:
     found = _read_copy(copy)
     return replace(found, crs=crs).with_layers(
-        lambda _, layer: Layered(replace(layer.table, shapes=reproject(layer.table.shapes, found.crs, crs)))
+        lambda _, layer: Layered(layer.table.moved(lambda shapes: reproject(shapes, found.crs, crs)))
     )
 
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import shapely
 
-from patchwright.arrays import Bools, Floats, Ints, Shapes
+from patchwright.arrays import Bools, Floats, Ints
 from patchwright.columns import Columns
 from patchwright.errors import Cancelled, PatchwrightError
 from patchwright.geometry import repaired, whole_pixels
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.survey import survey
+from patchwright.labels import packing
 from patchwright.labels.content import Content, Edit
 from patchwright.labels.shaping import mean_width, solid_parts, valid
 from patchwright.labels.store import LABELS, transaction
@@ -26,7 +27,6 @@ INVALID, DUPLICATE, SLIVER, OVERLAP, OFF_IMAGERY = range(len(KINDS))
 #: A single pixel has a mean width of a half.
 _SLIVER_PX = 0.45
 _ALIKE_IOU, _SAME_IOU = 0.9, 0.99
-_BLOCK = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +53,12 @@ def _pixel_sides(project: Project) -> Floats:
     with Reader() as reader:
         for scene in project.scenes:
             footprint = scene.footprint(crs)
-            rows = labels.tree.query(footprint)
+            rows = labels.tree.near(np.array([footprint.bounds]))[1]
             bounds = scene.bounds_to_pixels(labels.bounds[rows], crs)
             shown: Bools = np.asarray(
                 (bounds[:, :2] >= 0).all(axis=1) & (bounds[:, 2:] <= (scene.width, scene.height)).all(axis=1)
             )
-            shown[~shown] = shapely.intersects(shapely.make_valid(labels.shapes[rows[~shown]]), footprint)
+            shown[~shown] = shapely.intersects(shapely.make_valid(labels.shapes_at(rows[~shown])), footprint)
             rows, bounds = rows[shown], bounds[shown]
             with suppress(PatchwrightError):  # A file that is missing still has its footprint.
                 if len(rows) and (samples := survey(scene, reader)).may_hold_nodata:
@@ -80,20 +80,22 @@ def check_labels(project: Project, *, cancel: Cancel = never) -> Findings:
         kinds, others, safes = (np.full(len(rows), value) for value in (kind, -1, safe))
         return Findings(kinds, labels.ids[rows], others, safes, labels.bounds[rows], pixel[rows])
 
-    blocks = np.array_split(np.arange(len(labels)), len(labels) // _BLOCK + 1)
-    found, shapes = [alone(OFF_IMAGERY, np.flatnonzero(off), False)], labels.shapes.copy()
+    blocks = [np.arange(rows.start, rows.stop) for rows in packing.blocks(labels.packed)]
+    found, mended = [alone(OFF_IMAGERY, np.flatnonzero(off), False)], labels.packed.copy()
+    areas, covered = np.zeros((2, len(labels)))
     for rows in blocks:
         if cancel():
             raise Cancelled("Label checks")
-        broken = rows[~shapely.is_valid(shapes[rows])]
-        shapes[broken] = [repaired(shape) for shape in shapes[broken]]
-        thin = rows[(mean_width(shapes[rows]) < _SLIVER_PX * pixel[rows]) & ~shapely.is_empty(shapes[rows])]
-        found += [alone(INVALID, broken, True), alone(SLIVER, thin, shapely.area(shapes[thin]) < pixel[thin] ** 2 / 2)]
-    covered = np.zeros(len(labels))
+        shapes = labels.shapes_at(rows)
+        broken = ~shapely.is_valid(shapes)
+        mended[rows[broken]] = shapes[broken] = [repaired(shape) for shape in shapes[broken]]
+        areas[rows] = shapely.area(shapes)
+        thin = rows[(mean_width(shapes) < _SLIVER_PX * pixel[rows]) & ~shapely.is_empty(shapes)]
+        found += [alone(INVALID, rows[broken], True), alone(SLIVER, thin, areas[thin] < pixel[thin] ** 2 / 2)]
     for rows in blocks:
         if cancel():
             raise Cancelled("Label checks")
-        found.append(_pairs(project.content, shapes, rows, pixel, covered))
+        found.append(_pairs(project.content, mended, areas, rows, pixel, covered))
     findings = Findings.joined(found)
     trims = np.flatnonzero(findings.kind == OVERLAP)
     findings.safe[trims] = covered[labels.locate(findings.label[trims])[0]] < _ALIKE_IOU
@@ -111,23 +113,25 @@ def _spare_own_fields(project: Project, findings: Findings) -> None:
             findings.safe[row] = all(value in (None, "", others.get(name)) for name, value in mine.items())
 
 
-def _pairs(content: Content, shapes: Shapes, rows: Ints, pixel: Floats, covered: Floats) -> Findings:
+def _pairs(
+    content: Content, mended: packing.Packed, areas: Floats, rows: Ints, pixel: Floats, covered: Floats
+) -> Findings:
     """Adds to `covered` the share of each label that trimming would take."""
     labels = content.labels.table
-    first, second = labels.tree.query(shapes[rows])
+    first, second = labels.tree.near(labels.bounds[rows])
     first, second = (side[rows[first] < second] for side in (rows[first], second))
     corners = labels.bounds[first], labels.bounds[second]
     common = np.minimum(*corners)[:, 2:] - np.maximum(*corners)[:, :2]
-    larger = np.maximum(shapely.area(shapes[first]), shapely.area(shapes[second]))
+    larger = np.maximum(areas[first], areas[second])
     mixed = labels.values[first] != labels.values[second]
     likely = common.prod(axis=1) >= np.where(mixed, np.minimum(pixel[first] ** 2, larger / 2), _ALIKE_IOU * larger)
     first, second, mixed = first[likely], second[likely], mixed[likely]
     # The label to change is the one that is painted over, or else the later.
     swap = content.ranks[labels.values[first]] < content.ranks[labels.values[second]]
     label, other = np.where(swap, first, second), np.where(swap, second, first)
-    shared = shapely.intersection(shapes[label], shapes[other])
-    area, own = shapely.area(shared), shapely.area(shapes[label])
-    iou = area / np.maximum(own + shapely.area(shapes[other]) - area, 1e-300)
+    shared = shapely.intersection(packing.unpacked(mended[label]), packing.unpacked(mended[other]))
+    area, own = shapely.area(shared), areas[label]
+    iou = area / np.maximum(own + areas[other] - area, 1e-300)
     alike = iou >= _ALIKE_IOU
     np.add.at(covered, label, area / np.maximum(own, 1e-300) * (mixed & ~alike))
     findings = Findings(

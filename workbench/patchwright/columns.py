@@ -2,11 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from patchwright.arrays import Bools, Ints
+
+
+def take(column: NDArray[Any], rows: Ints) -> NDArray[Any]:
+    """Several times faster than indexing on pairs and boxes. What is stored by column stays so."""
+    return column.take(rows, axis=0) if column.flags.c_contiguous else column.T.take(rows, axis=-1).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +23,10 @@ class Columns:
         return len(getattr(self, fields(self)[0].name))
 
     def __getitem__(self, rows: Bools | Ints | slice) -> Self:
-        rows = np.arange(len(self))[rows] if isinstance(rows, slice) or rows.dtype == bool else rows
-        # `take` is several times faster than indexing on columns of pairs and boxes.
-        return type(self)(*(getattr(self, column.name).take(rows, axis=0) for column in fields(self)))
+        if isinstance(rows, slice):
+            rows = np.arange(*rows.indices(len(self)))
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(*(take(getattr(self, column.name), rows) for column in fields(self)))
 
     @classmethod
     def joined(cls, tables: Sequence[Self]) -> Self:

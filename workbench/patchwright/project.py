@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import shapely
 
+from patchwright.arrays import Ints
 from patchwright.augment.spec import AugmentSpec
 from patchwright.errors import PatchwrightError
 from patchwright.files import (
@@ -38,8 +39,10 @@ from patchwright.labels.ledger import Ledger
 from patchwright.labels.mask_values import Census, take_census
 from patchwright.labels.masks import importing_masks, mask_grids
 from patchwright.labels.new_store import create_store, reproject_store
+from patchwright.labels.packing import unpacked
 from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, transaction
 from patchwright.labels.table import LabelTable
+from patchwright.labels.vector import Polygons
 from patchwright.learning.spec import TrainSpec
 from patchwright.prediction.spec import PredictSpec
 from patchwright.progress import Cancel, Notice, OnEvent, ignore, never
@@ -250,18 +253,28 @@ class Project:
         crs: str | None = None,
         stack: bool = False,
         skip: Collection[Path] = (),
+        hurry: bool = False,
         on_event: OnEvent = ignore,
         cancel: Cancel = never,
     ) -> Account:
         """Reference image files, or folders of them. The files are never changed or copied.
 
         `crs` is for files with a world file alone. With `stack`, the files are the bands of one scene.
+        In a `hurry`, a large file without overviews is tried in a few places, and read whole by the first plan.
         """
         stored = read_project_file(self.folder)
         known = stored.scenes
         gathered = gather_images(paths, self.folder / STACKS, stack=stack, skip=skip)
         new = check_scenes(
-            gathered, known, stored.removed, bands=bands, nodata=nodata, crs=crs, on_event=on_event, cancel=cancel
+            gathered,
+            known,
+            stored.removed,
+            bands=bands,
+            nodata=nodata,
+            crs=crs,
+            hurry=hurry,
+            on_event=on_event,
+            cancel=cancel,
         )
         if new:
             scenes = (*known, *new)
@@ -370,17 +383,19 @@ class Project:
         class_map: Mapping[str, str | None] | None = None,
         layer: str | None = None,
         encoding: str | None = None,
+        read: Callable[..., tuple[Polygons, Ints]] = read_on_scenes,
         on_event: OnEvent = ignore,
         cancel: Cancel = never,
     ) -> Account:
         """Add the polygons of vector files in any CRS. With no `class_field`, all are of class `class_name`.
 
         `class_map` leads from the field's values, "" being the empty one, to class names, or to None to skip them.
+        The window has `read` use another process.
         """
         self.require_scenes()
         files = find_files(paths, LABEL_SUFFIXES)
         options = VectorOptions(class_field, layer, encoding)
-        found, sources = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
+        found, sources = read(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
         unnamed = None if class_field or any(found.names) else " ".join(class_name.split()) or DEFAULT_CLASS
         self._catch_up()
         edit, notes = importing_polygons(
@@ -434,7 +449,7 @@ class Project:
         self.require_scenes()
         files, options = find_files(paths, LABEL_SUFFIXES), VectorOptions(layer=layer)
         found, _ = read_on_scenes(files, self.scenes, self.crs, options, on_event=on_event, cancel=cancel)
-        return replace(self.add_complete_areas(found.shapes, source="imported"), notes=tuple(found.notes))
+        return replace(self.add_complete_areas(unpacked(found.shapes), source="imported"), notes=tuple(found.notes))
 
     def mark_scenes_complete(self, scenes: Sequence[Scene] | None = None) -> Account:
         """Mark these scenes, or all, as fully labelled."""

@@ -357,4 +357,4 @@ class Session(QObject):
         self.zoom_asked.emit(tuple(float(edge) * plan.scenes[scene].scale for edge in box))
 
     def add_scenes(self, paths: list[Path], then: Callable[[Account], None] = lambda _: None, **how: Any) -> None:
-        self.change(lambda project: project.add_scenes(paths, **how, **self.reporting), then)
+        self.change(lambda project: project.add_scenes(paths, **how, hurry=True, **self.reporting), then)

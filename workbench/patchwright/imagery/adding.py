@@ -15,7 +15,7 @@ from patchwright.imagery.placing import placed
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene, data_bands, describe_scene, open_raster
 from patchwright.imagery.stacking import share_ground
-from patchwright.imagery.survey import survey
+from patchwright.imagery.survey import glance, survey
 from patchwright.progress import Cancel, OnEvent, Progress
 from patchwright.wording import counted
 
@@ -30,6 +30,7 @@ def check_scenes(
     bands: Sequence[int] | None,
     nodata: float | None,
     crs: str | None,
+    hurry: bool,
     on_event: OnEvent,
     cancel: Cancel,
 ) -> list[Scene]:
@@ -61,7 +62,7 @@ def check_scenes(
             "Some are single bands of one ground: --stack, or Data > Add bands as one scene, joins them."
         )
     require_alike([*known[:1], *scenes])
-    empty = survey_all(scenes, spare=gathered.found, on_event=on_event, cancel=cancel)
+    empty = survey_all(scenes, spare=gathered.found, hurry=hurry, on_event=on_event, cancel=cancel)
     gathered.skip(empty, "with no valid pixel")
     return [scene for scene in scenes if scene.path not in empty]
 
@@ -75,7 +76,7 @@ def without_plain(gathered: Gathered, scenes: list[Scene], known: Sequence[Scene
 
 
 def survey_all(
-    scenes: Sequence[Scene], *, spare: Collection[Path] = (), on_event: OnEvent, cancel: Cancel
+    scenes: Sequence[Scene], *, spare: Collection[Path] = (), hurry: bool = False, on_event: OnEvent, cancel: Cancel
 ) -> set[Path]:
     """Read each once, so that a damaged file is refused now and not mid-run. Gives the empty ones of `spare`."""
     empty: set[Path] = set()
@@ -85,7 +86,7 @@ def survey_all(
                 raise Cancelled(scene.path)
             on_event(Progress(f"Reading {scene.path.name}", done, len(scenes)))
             try:
-                survey(scene, reader, cancel=cancel)
+                glance(scene, reader) if hurry else survey(scene, reader, on_event=on_event, cancel=cancel)
             except NoValidPixel:
                 empty.add(scene.path)
                 if scene.path not in spare or len(empty) == len(scenes):

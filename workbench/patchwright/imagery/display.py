@@ -10,7 +10,7 @@ from rasterio.enums import ColorInterp
 from patchwright.arrays import Bools, Image
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
-from patchwright.imagery.survey import survey
+from patchwright.imagery.survey import glance
 from patchwright.spec import Spec
 
 
@@ -81,6 +81,6 @@ def scene_stretch(scene: Scene, reader: Reader, display: DisplaySpec | None = No
             if file.colorinterp[scene.bands[0] - 1] == ColorInterp.palette:
                 colours = file.colormap(scene.bands[0]).values()
                 return Stretch(channels, None, palette=b"".join(bytes([*colour[:3], 255]) for colour in colours))
-    samples = survey(scene, reader)
+    samples = glance(scene, reader)
     low, high = (samples.extremes if display.stretch == "range" else samples.value_range).tolist()
     return Stretch(channels, tuple((low[channel], high[channel]) for channel in channels), display.gamma)

@@ -115,6 +115,11 @@ class Scene:
             scale=self.scale * scale,
         )
 
+    def on_file_grid(self, file: Any) -> "Scene":
+        """Undo any resampling, given the open file."""
+        grid = self.transform @ Affine.scale(1 / self.scale)
+        return replace(self, transform=grid, width=file.width, height=file.height, scale=1.0)
+
     def to_world(self, shapes: Any, crs: str) -> Any:
         """Pixel shapes in a CRS. Straight edges bend in another projection, so they gain vertices first."""
         if not same_crs(crs, self.crs):

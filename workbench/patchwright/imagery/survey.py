@@ -3,32 +3,30 @@
 It gives the display stretch, the spectra of background candidates, and where nodata lies.
 """
 
-import hashlib
 import math
-import os
 import threading
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-from affine import Affine
 from cachetools import LRUCache
 
 from patchwright.arrays import Bools, Floats, Image, Ints
-from patchwright.errors import Cancelled, NoValidPixel, PatchwrightError
-from patchwright.files import cache_folder, replacing
+from patchwright.errors import NoValidPixel, PatchwrightError
+from patchwright.files import replacing
+from patchwright.imagery.cache import Shelf
+from patchwright.imagery.picking import FileLayout, picked, spot_samples
 from patchwright.imagery.reader import Reader
-from patchwright.imagery.scene import Scene, file_identity
-from patchwright.progress import Cancel, never
+from patchwright.imagery.scene import Scene
+from patchwright.progress import Cancel, OnEvent, Progress, ignore, never
 
-#: Part of the cache key: plans depend on the samples, so old ones must not outlive a change to how they are taken.
-_VERSION = 1
-_DISK_BYTES = 2 << 30
-_STRIP_ROWS = 128
+#: Plans depend on the samples, so the version must change with how they are taken.
+_shelf = Shelf("surveys", version=1, most_bytes=2 << 30)
 
 
 @dataclass(frozen=True)
@@ -81,38 +79,52 @@ _recent: LRUCache[str, Survey] = LRUCache(512 << 20, getsizeof=lambda s: s.sampl
 _lock = threading.Lock()
 
 
-def survey(scene: Scene, reader: Reader, *, cancel: Cancel = never) -> Survey:
+def survey(scene: Scene, reader: Reader, *, on_event: OnEvent = ignore, cancel: Cancel = never) -> Survey:
     """The survey of a scene's file. The first call decodes the file, or its overviews where it has them."""
-    identity = (*file_identity(scene.path), scene.bands, scene.nodata, _VERSION)
-    key = hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
-    with _lock:
-        found = _recent.get(key)
-    if found is None:
-        path = cache_folder() / "surveys" / f"{key}.npz"
-        found = _load(path)
-        if found is None:
-            found = _take(scene, reader, cancel)
-            _save(path, found)
+    return _kept(_shelf.key(scene), partial(_take, scene, reader, on_event, cancel), cancel)
+
+
+def glance(scene: Scene, reader: Reader) -> Survey:
+    """What the screen goes by: the survey if that is quick to take, or else samples from a few places."""
+
+    def take() -> Survey:
+        samples, valid = spot_samples(layout, reader)
+        if not valid.any():
+            return survey(scene, reader)
+        samples[~valid] = 0
+        return Survey(layout.scene.width // valid.shape[1], samples, valid, reader.may_hold_nodata(scene))
+
+    layout = FileLayout.of(scene, reader)
+    return _kept(f"{_shelf.key(scene)}-glance", take, never) if layout.is_slow else survey(scene, reader)
+
+
+def _kept(key: str, take: Callable[[], Survey], cancel: Cancel) -> Survey:
+    with _shelf.making(key, cancel):
         with _lock:
-            _recent[key] = found
+            found = _recent.get(key)
+        if found is None:
+            path = _shelf.folder / f"{key}.npz"
+            if (found := _load(path)) is None:
+                _save(path, found := take())
+            with _lock:
+                _recent[key] = found
     return found
 
 
-def _take(scene: Scene, reader: Reader, cancel: Cancel) -> Survey:
-    with reader.file(scene) as file:
-        area = file.width * file.height
-        grid = scene.transform @ Affine.scale(1 / scene.scale)
-        scene = replace(scene, transform=grid, width=file.width, height=file.height, scale=1.0)
+def _take(scene: Scene, reader: Reader, on_event: OnEvent, cancel: Cancel) -> Survey:
+    layout = FileLayout.of(scene, reader)
+    area = layout.scene.width * layout.scene.height
     # Every 8th pixel, more densely in small scenes, and at most 4 million samples or 32 million values.
     most = min(4e6, 32e6 / len(scene.bands))
     step = max(math.ceil(math.sqrt(area / most)), min(8, math.ceil(math.sqrt(area / 60e3))))
-    grid = scene.resampled(step)
-    strips = []
-    for row in range(0, grid.height, _STRIP_ROWS):
-        if cancel():
-            raise Cancelled(scene.path)
-        strips.append(reader.read(grid, 0, row, grid.width, min(_STRIP_ROWS, grid.height - row), nearest=True))
-    samples, valid = (np.concatenate(parts) for parts in zip(*strips, strict=True))
+    grid, done = layout.scene.resampled(step), 0
+    samples = np.empty((grid.height, grid.width, len(scene.bands)), scene.dtype)
+    valid = np.empty(samples.shape[:2], bool)
+    for col, row, image, mask in picked(layout, step, reader, cancel):
+        place = np.s_[row : row + len(mask), col : col + mask.shape[1]]
+        samples[place], valid[place] = image, mask
+        if layout.is_slow:
+            on_event(Progress(f"Reading {scene.path.name}", done := done + mask.size, valid.size))
     if not valid.any():
         raise NoValidPixel(
             scene.path, "has no valid pixel: all of it is nodata", "Check its nodata value, or leave it out."
@@ -132,13 +144,9 @@ def _load(path: Path) -> Survey | None:
 
 
 def _save(path: Path, found: Survey) -> None:
-    """Cache a survey and drop the least recently used ones. A cache that cannot be written only costs time."""
+    """A cache that cannot be written only costs time."""
     with suppress(OSError, PatchwrightError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as partial:
-            np.savez(partial, step=found.step, samples=found.samples, valid=found.valid, masked=found.may_hold_nodata)
-        total = 0
-        for entry in sorted(os.scandir(path.parent), key=lambda entry: -entry.stat().st_mtime):
-            total += entry.stat().st_size
-            if total > _DISK_BYTES:
-                Path(entry).unlink()
+        with replacing(path) as new:
+            np.savez(new, step=found.step, samples=found.samples, valid=found.valid, masked=found.may_hold_nodata)
+        _shelf.trim(path.stat().st_size)

@@ -12,11 +12,12 @@ from patchwright.arrays import Bools, Ints, Shapes
 from patchwright.errors import Cancelled, PatchwrightError
 from patchwright.geometry import WGS84, apply, crs_name, is_known, is_pixels, reproject_points
 from patchwright.imagery.scene import Scene
+from patchwright.labels import packing
 from patchwright.labels.coco import coco_polygons, read_coco
 from patchwright.labels.pairing import Pairing
 from patchwright.labels.table import LabelTable
 from patchwright.labels.vector import Polygons, read_polygons
-from patchwright.progress import Cancel, OnEvent, Progress
+from patchwright.progress import Cancel, OnEvent, Progress, ignore, never
 from patchwright.wording import counted
 
 
@@ -38,10 +39,10 @@ def read_on_scenes(
     crs: str,
     options: VectorOptions,
     *,
-    on_event: OnEvent,
-    cancel: Cancel,
+    on_event: OnEvent = ignore,
+    cancel: Cancel = never,
 ) -> tuple[Polygons, Ints]:
-    """All polygons, and the file that each came from. Each file must touch a scene; single polygons need not."""
+    """All polygons, packed, and the file that each came from. Each file must touch a scene; a polygon need not."""
     footprints = np.array([scene.footprint(crs) for scene in scenes], dtype=object)
     shapes, names, notes, pairing = [], [], [], Pairing(scenes)
     for done, path in enumerate(paths):
@@ -60,7 +61,7 @@ def read_on_scenes(
         notes += found.notes
         if off := len(found.shapes) - touching:
             notes.append(f"{path.name}: kept {counted(off, 'polygon')} off the imagery, for scenes added later.")
-        shapes.append(found.shapes)
+        shapes.append(packing.packed(found.shapes))
         names += found.names
         if cancel():
             raise Cancelled(path)
@@ -89,13 +90,14 @@ def _place(shapes: Shapes, crs: str) -> str:
     return f"{centre[0, 0]:.0f}, {centre[0, 1]:.0f} in {crs_name(crs)}"
 
 
-def repeated(shapes: Shapes, files: Ints, labels: LabelTable) -> Bools:
-    """Which polygons the table or an earlier file already has, in any class: a second would hide the first."""
-    if not len(labels) and not files.any():
-        return np.zeros(len(shapes), bool)
-    shapes = np.concatenate([shapes, labels.shapes])
-    sources = np.concatenate([files, np.full(len(labels), -1)])
-    corners = shapely.points(shapely.bounds(shapes)[:, :2])
-    pairs = shapely.STRtree(corners).query(corners[: len(files)])
-    new, old = pairs[:, sources[pairs[0]] > sources[pairs[1]]]
-    return np.isin(np.arange(len(files)), new[shapely.equals(shapes[new], shapes[old])])
+def repeated(rows: LabelTable, files: Ints, labels: LabelTable) -> Bools:
+    """Which rows the table or an earlier file already has, in any class: a second would hide the first."""
+    found = np.zeros(len(rows), bool)
+    for others, sources in ((labels, np.full(len(labels), -1)), (rows, files)):
+        if len(others) and sources.min() < files.max(initial=0):
+            new, old = others.tree.near(rows.bounds[:, [0, 1, 0, 1]])
+            alike = (files[new] > sources[old]) & (rows.bounds[new] == others.bounds[old]).all(axis=1)
+            new, old = new[alike], old[alike]
+            for some in packing.blocks(rows.packed[new]):
+                found[new[some][shapely.equals(rows.shapes_at(new[some]), others.shapes_at(old[some]))]] = True
+    return found

@@ -53,5 +53,10 @@ class ChangeLog:
         query = "SELECT DISTINCT fid FROM patchwright_changes WHERE number > ? AND layer = ? ORDER BY fid"
         return np.array([fid for (fid,) in self._sql.execute(query, (number, table))], np.int64)
 
+    def note_unlisted(self) -> None:
+        """Rows have changed past the triggers, so no earlier mark can be caught up from."""
+        self._sql.execute("INSERT INTO patchwright_changes DEFAULT VALUES")
+        self._sql.execute("DELETE FROM patchwright_changes WHERE number < last_insert_rowid()")
+
     def prune(self) -> None:
         self._sql.execute("DELETE FROM patchwright_changes WHERE number < ?", [self.mark()[1] - _KEPT_ROWS])

@@ -89,7 +89,7 @@ class Edit:
 
     def moved(self, move: Callable[[Shapes], Shapes]) -> "Edit":
         swaps = self.swaps.items()
-        return self.with_swaps({name: swap.mapped(lambda t: replace(t, shapes=move(t.shapes))) for name, swap in swaps})
+        return self.with_swaps({name: swap.mapped(lambda table: table.moved(move)) for name, swap in swaps})
 
 
 @lru_cache(maxsize=4)

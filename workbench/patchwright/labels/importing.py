@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -39,7 +40,8 @@ def importing_polygons(
         texts = listed(value or "an empty value" for value in skipped)
         notes.append(f"Skipped {counted(sum(map(counts.__getitem__, skipped)), 'polygon')} with {texts}, as asked.")
     wanted = np.array([targets[value] is not None for value in found.names], bool)
-    new = ~repeated(found.shapes, sources, content.labels.table) & wanted
+    rows = LabelTable.of(found.shapes, 0)
+    new = ~repeated(rows, sources, content.labels.table) & wanted
     if known := int(np.count_nonzero(wanted & ~new)):
         notes.append(f"Skipped {counted(known, 'polygon')} that the project already has.")
     names = [targets[value] or "" for value in itertools.compress(found.names, new)]
@@ -51,5 +53,5 @@ def importing_polygons(
     values, classes = assign_classes(names, content.classes, subject=subject, wanted=numbers)
     if classes and any(counts):
         notes.append(f"In masks, {listed(f'{one.name} is {one.value}' for one in classes)}.")
-    added = LabelTable.of(found.shapes[new], values)
+    added = replace(rows[new], values=values)
     return content.edit("the import", added=added, classes=(*content.classes, *classes)), notes

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from patchwright.arrays import Ints
+from patchwright.arrays import Floats, Ints
 from patchwright.labels.table import LabelTable
 
 #: Past this many differences, they are folded into a new base.
@@ -85,16 +84,15 @@ class Layered:
 
 @dataclass(frozen=True, eq=False)
 class _PatchedTree:
-    """Answers from the trees of both parts. Building one for a million labels would hold Python's lock for 0.7 s."""
+    """Answers from the trees of both parts, so that an edit builds only the small one anew."""
 
     base: LabelTable
     new: LabelTable
     places: Ints
 
-    def query(self, geometry: Any) -> Ints:
-        first, second = (table.tree.query(np.atleast_1d(geometry)) for table in (self.base, self.new))
+    def near(self, bounds: Floats) -> Ints:
+        first, second = (table.tree.near(bounds) for table in (self.base, self.new))
         second[1] += len(self.base)
         pairs = np.hstack([first, second])
         pairs[1] = self.places[pairs[1]]
-        pairs = pairs[:, pairs[1] >= 0]
-        return pairs if np.ndim(geometry) else pairs[1]
+        return pairs[:, pairs[1] >= 0]

@@ -125,8 +125,8 @@ def importing_masks(
     rows = LabelTable.joined(tables)
     files = np.searchsorted(ends, np.arange(len(rows)), "right")
     is_area = np.isin(rows.values, (BACKGROUND, IGNORE))
-    labels = rows[~is_area][~repeated(rows.shapes[~is_area], files[~is_area], content.labels.table)]
-    areas = rows[is_area][~repeated(rows.shapes[is_area], files[is_area], content.areas.table)]
+    labels = rows[~is_area][~repeated(rows[~is_area], files[~is_area], content.labels.table)]
+    areas = rows[is_area][~repeated(rows[is_area], files[is_area], content.areas.table)]
     areas = replace(areas, values=np.where(areas.values == IGNORE, IGNORED, FROM_MASK))
     edit = content.edit("the import", added=labels, classes=(*content.classes, *new))
     if twice := int(np.count_nonzero(~is_area)) - len(labels):

@@ -11,11 +11,13 @@ from affine import Affine
 from rasterio.features import rasterize
 
 from patchwright.arrays import BACKGROUND, IGNORE, UNVERIFIED, Bools, Floats, Image, Ints, Mask, Shapes
-from patchwright.geometry import apply, apply_bounds, boxes, burn, parts_of, polygon_parts, reproject, same_crs
+from patchwright.geometry import apply, apply_bounds, apply_points, burn, parts_of, polygon_parts, reproject, same_crs
 from patchwright.imagery.scene import Scene
+from patchwright.labels.box_tree import Index
 from patchwright.labels.content import IGNORED, REJECTED, Content
-from patchwright.labels.pruning import Pruner
-from patchwright.labels.table import Index
+from patchwright.labels.packing import Packed, blockwise, bounds_around, ring_of, vertices
+from patchwright.labels.pruning import Pruner, pruned
+from patchwright.labels.table import LabelTable
 
 #: Labels this far off a scene still keep background patches away: the largest patch's buffer reaches 425 px.
 _MARGIN_PX = 430
@@ -30,9 +32,8 @@ class PlacedLabels:
     scene: Scene
     #: Rows of the project's label table.
     rows: Ints
-    values: Ints
     #: In the scene's CRS. Masks are burnt from these, so they equal GDAL's even where an edge meets a pixel centre.
-    world: Shapes
+    table: LabelTable
     tree: Index
     #: Each class value's place in the order of painting.
     ranks: Ints
@@ -43,22 +44,30 @@ class PlacedLabels:
     #: The same of ground that is to be ignored.
     ignored: Any
 
+    @property
+    def values(self) -> Ints:
+        return self.table.values
+
     def pixels(self, indices: Ints) -> Shapes:
         """Copies of some labels on the pixel grid."""
-        return np.asarray(apply(~self.scene.transform, self.world[indices]))
+        return np.asarray(apply(~self.scene.transform, self.table.shapes_at(indices)))
 
     def near(self, bounds: Ints | Floats) -> Ints:
         """(2, pairs): indices of (n, 4) boxes in pixels, and of the labels that may reach into each."""
-        return np.asarray(self.tree.query(boxes(apply_bounds(self.scene.transform, bounds))))
+        return np.asarray(self.tree.near(apply_bounds(self.scene.transform, bounds)))
 
     @cached_property
     def bounds(self) -> Floats:
         """(n, 4), in pixels."""
         matrix = ~self.scene.transform
         if matrix.is_rectilinear:
-            return apply_bounds(matrix, shapely.bounds(self.world).reshape(-1, 4))
-        blocks = np.array_split(np.arange(len(self.world)), len(self.world) // 50_000 + 1)
-        return np.concatenate([shapely.bounds(self.pixels(block)).reshape(-1, 4) for block in blocks])
+            return apply_bounds(matrix, self.table.bounds)
+
+        def turned(cells: Packed) -> Floats:
+            xy, counts = vertices(cells)
+            return bounds_around(apply_points(matrix, xy), counts)
+
+        return np.asfortranarray(blockwise(turned, self.table.packed))
 
     @cached_property
     def _inside(self) -> Bools:
@@ -122,7 +131,7 @@ class PlacedLabels:
     def _paint(self, canvas: Image, col: float, row: float, values: Ints) -> None:
         window = np.array([[col, row, col + canvas.shape[1], row + canvas.shape[0]]])
         if len(near := self.near(window)[1]):
-            near = near[np.argsort(self.ranks[self.values[near]], kind="stable")]
+            near = near[np.lexsort((near, self.ranks[self.values[near]]))]
             box = apply_bounds(self.scene.transform, np.add(window, [-2, -2, 2, 2]))[0]
             if shapes := list(self._to_burn(near, values[near], box)):
                 rasterize(shapes, out=canvas, transform=self.scene.transform @ Affine.translation(col, row))
@@ -133,14 +142,22 @@ class PlacedLabels:
 
     def _to_burn(self, indices: Ints, values: Ints, box: Floats) -> Iterator[tuple[Any, int]]:
         """Shapes that equal these labels within a box of the scene's CRS, with their values."""
-        columns = indices, values, shapely.get_num_coordinates(self.world[indices]) > _MOST_VERTICES
-        for index, value, is_large in zip(*(column.tolist() for column in columns), strict=True):
-            if not is_large:
-                yield self.world[index], value
-                continue
-            if index not in self._pruners:
-                self._pruners[index] = Pruner(self.world[index])
-            yield from ((part, value) for part in self._pruners[index].within(box))
+        for index, value, cell in zip(indices.tolist(), values.tolist(), self.table.packed[indices], strict=True):
+            if isinstance(cell, bytes):
+                ring = ring_of(cell)
+                yield (
+                    {
+                        "type": "Polygon",
+                        "coordinates": [pruned(ring, box) if len(ring) > _MOST_VERTICES else ring.tolist()],
+                    },
+                    value,
+                )
+            elif shapely.get_num_coordinates(cell) <= _MOST_VERTICES:
+                yield cell, value
+            else:
+                if index not in self._pruners:
+                    self._pruners[index] = Pruner(cell)
+                yield from ((part, value) for part in self._pruners[index].within(box))
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,10 +167,10 @@ class _PartOfTree:
     tree: Index
     rows: Ints
 
-    def query(self, geometry: Any) -> Ints:
-        pairs = self.tree.query(geometry)
-        pairs = pairs[:, np.isin(pairs[1], self.rows)]
-        return np.stack([pairs[0], np.searchsorted(self.rows, pairs[1])])
+    def near(self, bounds: Floats) -> Ints:
+        box, row = self.tree.near(bounds) if len(self.rows) else np.empty((2, 0), np.int64)
+        index = np.searchsorted(self.rows, row).clip(max=len(self.rows) - 1)
+        return np.stack([box, index])[:, self.rows[index] == row]
 
 
 def place_labels(scene: Scene, content: Content) -> PlacedLabels:
@@ -162,9 +179,13 @@ def place_labels(scene: Scene, content: Content) -> PlacedLabels:
     reach = scene.footprint(crs, margin_px=_MARGIN_PX)
     if not np.isfinite(reach.bounds).all():  # The margin of a very coarse scene can leave the globe.
         reach = scene.footprint(crs)
-    rows = np.sort(labels.tree.query(reach))
-    world = reproject(labels.shapes[rows], crs, scene.crs)
-    tree = _PartOfTree(labels.tree, rows) if same_crs(crs, scene.crs) else shapely.STRtree(world)
+    tree, rows = labels.tree, labels.rows_near(reach.bounds)
+    table = labels if len(rows) == len(labels) else labels[rows]
+    if not same_crs(crs, scene.crs):
+        table = table.moved(lambda shapes: reproject(shapes, crs, scene.crs))
+        tree = table.tree
+    elif table is not labels:
+        tree = _PartOfTree(tree, rows)
     complete = scene.clip(content.complete, crs)
     rejected, ignored = (
         shapely.STRtree(shapely.make_valid(scene.to_pixels(near.shapes[near.values == value], crs)))
@@ -173,4 +194,4 @@ def place_labels(scene: Scene, content: Content) -> PlacedLabels:
             (content.areas.near(reach.bounds), IGNORED),
         )
     )
-    return PlacedLabels(scene, rows, labels.values[rows], world, tree, content.ranks, complete, rejected, ignored)
+    return PlacedLabels(scene, rows, table, tree, content.ranks, complete, rejected, ignored)

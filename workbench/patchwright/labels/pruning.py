@@ -22,11 +22,11 @@ class Pruner:
         """GeoJSON polygons that equal the shape inside the box."""
         near = np.flatnonzero(((self._bounds[:, :2] <= box[2:]) & (self._bounds[:, 2:] >= box[:2])).all(axis=1))
         for part in np.unique(self._part[near]):
-            rings = [_pruned(self._rings[ring], box) for ring in near[self._part[near] == part]]
+            rings = [pruned(self._rings[ring], box) for ring in near[self._part[near] == part]]
             yield {"type": "Polygon", "coordinates": rings}
 
 
-def _pruned(xy: Floats, box: Floats) -> list[list[float]]:
+def pruned(xy: Floats, box: Floats) -> list[list[float]]:
     """The box's sides cut the plane around it into eight convex cells. Within one, a ring may take any short cut."""
     x, y = xy.T
     cell = (x < box[0]).view(np.uint8) | (x > box[2]).view(np.uint8) << 1

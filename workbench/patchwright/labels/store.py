@@ -2,23 +2,25 @@
 
 import json
 import sqlite3
-import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import astuple
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
-from patchwright.arrays import MAX_CLASS_VALUE, Bools, Ints, Shapes
+from patchwright.arrays import MAX_CLASS_VALUE, Bools, Floats, Ints, Shapes
 from patchwright.geometry import crs_name, reproject
+from patchwright.labels.blobs import decoded, encoded, envelope
 from patchwright.labels.change_log import ChangeLog
 from patchwright.labels.database import WAIT_S, connect, write_ahead
 from patchwright.labels.label_class import LabelClass
+from patchwright.labels.packing import Packed, bounds_of, unpacked
 
 STORE_FILE = "labels.gpkg"
 LABELS, COMPLETE, SPLITS_LAYER, VETOES = "labels", "complete_areas", "splits", "vetoed_background"
@@ -34,12 +36,7 @@ LAYERS = {
 _FROM_MODEL = "from_model"
 #: The fields that earlier formats lack: table, name and type.
 _ADDED = ((CLASSES, "paint_order", "MEDIUMINT"), (CLASSES, "first_name", "TEXT"), (LABELS, _FROM_MODEL, "BOOLEAN"))
-#: Magic, version, flags (little-endian, with an xy envelope), CRS id, then min x, max x, min y, max y.
-_HEADER = struct.Struct("<2sBBi4d")
-#: How WKB begins a multipolygon of one part.
-_ONE_PART = struct.pack("<BII", 1, 6, 1)
-_ENVELOPE_BYTES = (0, 32, 48, 48, 64, 0, 0, 0)
-_CHUNK = 20_000
+_CHUNK, _BULK = 10_000, 20_000
 _AMONG = "fid IN (SELECT value FROM json_each(?))"
 
 
@@ -138,30 +135,33 @@ class Store:
                                ifnull((SELECT seq FROM sqlite_sequence WHERE name = ?), 0)) + 1"""
         return int(self._sql.execute(query, [layer]).fetchone()[0])
 
-    def read(self, layer: str, only: Ints | None = None, *, pausing: bool = False) -> tuple[Ints, list[Any], Shapes]:
-        """Ids, attributes and shapes of all rows or of `only` these ids, in order of id.
+    def read(self, layer: str) -> tuple[Ints, list[Any], Shapes]:
+        """Ids, attributes and shapes, in order of id."""
+        ids, attributes, cells, _ = self.read_packed(layer)
+        return ids, attributes.tolist(), unpacked(cells)
+
+    def read_packed(
+        self, layer: str, only: Ints | None = None, *, pausing: bool = False
+    ) -> tuple[Ints, NDArray[Any], Packed, Floats]:
+        """The same with their bounds, of all rows or of `only` these ids.
 
         With `pausing`, writers get their turn between chunks, and the caller must catch up from the log.
         """
         among = [] if only is None else [json.dumps(only.tolist())]
         query = f"""SELECT fid, "{LAYERS[layer][0]}", geom FROM {layer} WHERE geom IS NOT NULL AND fid > ?
-                    {f"AND {_AMONG}" if among else ""} ORDER BY fid LIMIT {_CHUNK}"""
-        ids, shapes = [np.empty(0, np.int64)], [np.empty(0, object)]
-        attributes: list[Any] = []
+                    {f"AND {_AMONG}" if among else ""} ORDER BY fid LIMIT {-1 if among else _CHUNK}"""
+        chunks = [(np.empty(0, np.int64), np.empty(0, object), np.empty(0, object), np.empty((0, 4)))]
         last = -(2**63)
-        while rows := self._sql.execute(query, [last, *among]).fetchall():
+        while cells := list(chain.from_iterable(self._sql.execute(query, [last, *among]))):
             if pausing:
                 self._sql.execute("COMMIT")
                 self._sql.execute("BEGIN")
-            some_ids, some_attributes, blobs = zip(*rows, strict=True)
-            ids.append(np.array(some_ids, np.int64))
-            attributes += some_attributes
-            try:
-                shapes.append(shapely.from_wkb(np.array(list(map(_wkb, blobs)), dtype=object)))
-            except (IndexError, TypeError) as error:
-                raise sqlite3.DatabaseError(f"a shape in '{layer}' is not one") from error
-            last = some_ids[-1]
-        return np.concatenate(ids), attributes, np.concatenate(shapes)
+            chunks.append(
+                (np.array(cells[::3], np.int64), np.fromiter(cells[1::3], object), *decoded(cells[2::3], layer))
+            )
+            last = cells[-3]
+        ids, attributes, packed, bounds = map(np.concatenate, zip(*chunks, strict=True))
+        return ids, attributes, packed, np.asfortranarray(bounds)
 
     def from_model(self, only: Ints | None = None) -> Ints:
         """The ids of the labels that came from a model, of all or of `only` these."""
@@ -193,24 +193,53 @@ class Store:
         query = f'UPDATE {layer} SET "{LAYERS[layer][0]}" = ? WHERE fid = ?'
         self._sql.executemany(query, zip(attributes, ids.tolist(), strict=True))
 
-    def add(self, layer: str, attributes: Sequence[Any], shapes: Shapes, ids: Ints | None = None) -> None:
+    def add(self, layer: str, attributes: Sequence[Any], shapes: Packed, ids: Ints | None = None) -> None:
         if not len(shapes):
             return
-        bounds = shapely.bounds(shapes)
-        header = partial(_HEADER.pack, b"GP", 0, 0b11, self._srs()[0])
-        single = (shapely.get_type_id(shapes) == shapely.GeometryType.POLYGON).tolist()
-        rows = zip(bounds[:, [0, 2, 1, 3]], single, shapely.to_wkb(shapes, byte_order=1), strict=True)
-        blobs = (header(*envelope) + _ONE_PART * one + wkb for envelope, one, wkb in rows)
-        self._sql.executemany(
-            f'INSERT INTO {layer} (fid, "{LAYERS[layer][0]}", geom) VALUES (?, ?, ?)',
-            zip([None] * len(shapes) if ids is None else ids.tolist(), attributes, blobs, strict=True),
+        bounds = bounds_of(shapes)
+        rows = zip(
+            [None] * len(shapes) if ids is None else ids.tolist(),
+            attributes,
+            encoded(shapes, bounds, self._srs()[0]),
+            strict=True,
         )
+        with nullcontext() if ids is None or len(ids) < _BULK else self._in_bulk(layer, ids, bounds):
+            self._sql.executemany(f'INSERT INTO {layer} (fid, "{LAYERS[layer][0]}", geom) VALUES (?, ?, ?)', rows)
         self._sql.execute(
             """UPDATE gpkg_contents SET last_change = strftime('%Y-%m-%dT%H:%M:%fZ', 'now'),
                min_x = min(:w, ifnull(min_x, :w)), min_y = min(:s, ifnull(min_y, :s)),
                max_x = max(:e, ifnull(max_x, :e)), max_y = max(:n, ifnull(max_y, :n)) WHERE table_name = :layer""",
-            dict(zip("wsen", shapely.total_bounds(shapes).tolist(), strict=True), layer=layer),
+            dict(
+                zip(
+                    "wsen",
+                    [*np.fmin.reduce(bounds[:, :2]).tolist(), *np.fmax.reduce(bounds[:, 2:]).tolist()],
+                    strict=True,
+                ),
+                layer=layer,
+            ),
         )
+
+    @contextmanager
+    def _in_bulk(self, layer: str, ids: Ints, bounds: Floats) -> Iterator[None]:
+        """Do at once what three triggers would do for each row that the block adds. A rollback restores them too."""
+        names = (
+            f"rtree_{layer}_geom_insert",
+            f"trigger_insert_feature_count_{layer}",
+            f"patchwright_changes_{layer}_insert",
+        )
+        triggers = dict(self._sql.execute("SELECT name, sql FROM sqlite_master WHERE name IN (?, ?, ?)", names))
+        for name in triggers:
+            self._sql.execute(f"DROP TRIGGER {name}")
+        yield
+        for part in np.array_split(np.arange(len(ids)), len(ids) // _CHUNK + 1) if names[0] in triggers else ():
+            rows = zip(ids[part].tolist(), *bounds[part][:, [0, 2, 1, 3]].T.tolist(), strict=True)
+            self._sql.executemany(f"INSERT OR REPLACE INTO rtree_{layer}_geom VALUES (?, ?, ?, ?, ?)", rows)
+        if names[1] in triggers:
+            query = "UPDATE gpkg_ogr_contents SET feature_count = feature_count + ? WHERE table_name = ?"
+            self._sql.execute(query, (len(ids), layer))
+        for trigger in triggers.values():
+            self._sql.execute(trigger)
+        self.log.note_unlisted()
 
     def reproject(self, crs: str, model: "Store") -> None:
         """Move all layers to a CRS, which another store has. All else in the file stays."""
@@ -250,23 +279,13 @@ def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _wkb(blob: bytes) -> bytes:
-    """The shape after the GeoPackage header. A multipolygon of one part is read as the polygon, which is lighter."""
-    return blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 7] :].removeprefix(_ONE_PART)
-
-
-def _envelope(index: int, blob: bytes) -> float:
-    """One edge of a shape, for the R-tree's triggers. They only see rows that `Store.add` has packed."""
-    return float(_HEADER.unpack_from(blob)[4 + index])
-
-
 @contextmanager
 def transaction(path: Path, *, write: bool = False, wait_s: float = WAIT_S) -> Iterator[Store]:
     """Everything done in the block is stored, or nothing is."""
     with connect(path, wait_s=wait_s) as connection:
         connection.create_function("ST_IsEmpty", 1, lambda blob: blob[3] >> 4 & 1, deterministic=True)
         for index, name in enumerate(("ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY")):
-            connection.create_function(name, 1, partial(_envelope, index), deterministic=True)
+            connection.create_function(name, 1, partial(envelope, index), deterministic=True)
         store = Store(connection)
         store.crs()  # A file that is no store is refused before anything is written to it.
         with write_ahead(connection, path) if write else nullcontext():

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import shapely
 
 from patchwright.arrays import MAX_CLASS_VALUE, Ints
 from patchwright.errors import PatchwrightError
@@ -14,6 +13,7 @@ from patchwright.labels.change_log import Mark
 from patchwright.labels.content import SOURCES, VERDICTS, Content, Edit, LayerName, Swap
 from patchwright.labels.label_class import LabelClass
 from patchwright.labels.layered import Layered
+from patchwright.labels.packing import identical
 from patchwright.labels.store import COMPLETE, LABELS, REVIEWED, Store, transaction
 from patchwright.labels.table import PALETTE, LabelTable
 from patchwright.wording import listed
@@ -48,13 +48,14 @@ def require_known_classes(store: Store, path: Path) -> None:
 
 
 def _table(store: Store, path: Path, layer: str, only: Ints | None = None, *, pausing: bool = False) -> LabelTable:
-    ids, values, shapes = store.read(layer, only, pausing=pausing)
+    ids, values, cells, bounds = store.read_packed(layer, only, pausing=pausing)
     if words := _WORDS.get(layer):
-        values = [words.index(word) if word in words else 0 for word in values]
+        values = np.array([words.index(word) if word in words else 0 for word in values])
     elif not {one.value for one in _classes(store)}.issuperset(values):
         require_known_classes(store, path)
     from_model = np.isin(ids, store.from_model(only) if layer == LABELS else [])
-    return LabelTable(ids, np.array(values, np.int64), shapes, from_model)[~shapely.is_empty(shapes)]
+    table, empty = LabelTable(ids, values.astype(np.int64), cells, from_model, bounds), np.isnan(bounds[:, 0])
+    return table[~empty] if empty.any() else table
 
 
 def read_content(store: Store, path: Path, *, pausing: bool = False) -> Content:
@@ -111,7 +112,7 @@ def write_edit(store: Store, edit: Edit, own: OwnFields) -> None:
 
 def _write_swap(store: Store, layer: str, swap: Swap, attributes: Any, own: OwnFields) -> None:
     rows, kept = swap.removed.locate(swap.added.ids)
-    kept[kept] = shapely.equals_identical(swap.removed.shapes[rows[kept]], swap.added.shapes[kept])
+    kept[kept] = identical(swap.removed.packed[rows[kept]], swap.added.packed[kept])
     store.set_attributes(layer, attributes[swap.added.values[kept]].tolist(), swap.added.ids[kept])
     added = swap.added[~kept]
     # An id that comes back may still have a row, one whose shape a GIS has emptied.
@@ -119,6 +120,6 @@ def _write_swap(store: Store, layer: str, swap: Swap, attributes: Any, own: OwnF
     removed = removed[removed < store.next_id(layer)]
     own.update({(layer, fid): fields for fid, fields in store.own_fields(layer, removed).items()})
     store.remove(layer, removed.tolist())
-    store.add(layer, attributes[added.values].tolist(), added.shapes, added.ids)
+    store.add(layer, attributes[added.values].tolist(), added.packed, added.ids)
     if own:
         store.set_own_fields(layer, {fid: own[layer, fid] for fid in added.ids.tolist() if (layer, fid) in own})

@@ -1,25 +1,23 @@
 """Labels in memory."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 import shapely
 
 from patchwright.arrays import Bools, Floats, Ints, Shapes
 from patchwright.columns import Columns
+from patchwright.labels import packing
+from patchwright.labels.box_tree import BoxTree, Index
+from patchwright.labels.packing import Packed
 
 #: Colours for new classes. They differ from the map's overlay colours, and from each other for most eyes.
 PALETTE = ("#ffd23f", "#3bceac", "#f2799f", "#7aa6ff", "#ff8c42", "#b8e356", "#c792ea", "#8d6e63", "#e0e0e0")
 #: The id of a row that has none yet.
 NEW = -1
-
-
-class Index(Protocol):
-    def query(self, geometry: Any) -> Ints:
-        """As `shapely.STRtree.query` with no predicate."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,29 +26,42 @@ class LabelTable(Columns):
 
     ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     values: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    shapes: Shapes = field(default_factory=lambda: np.empty(0, object))
+    packed: Packed = field(default_factory=lambda: np.empty(0, object))
     #: Whether a model proposed the label, or its class. Editing it does not change that.
     from_model: Bools = field(default_factory=lambda: np.empty(0, bool))
+    bounds: Floats = field(default_factory=lambda: np.empty((0, 4)))
 
     @classmethod
     def of(cls, shapes: Any, values: Any, ids: Any = NEW, *, from_model: Any = False) -> Self:
-        """Rows in the form in which the store gives them back: a multipolygon of one part is that polygon."""
-        shapes = np.array(shapes, dtype=object, ndmin=1)
-        multiple = shapely.get_type_id(shapes) == shapely.GeometryType.MULTIPOLYGON
-        single = multiple & (shapely.get_num_geometries(shapes) == 1)
-        shapes[single] = shapely.get_geometry(shapes[single], 0)
-        ids, values = (np.full(len(shapes), column, np.int64) for column in (ids, values))
-        return cls(ids, values, shapes, np.full(len(shapes), from_model, bool))
+        """Rows in the form in which the store gives them back: a multipolygon of one part is that polygon.
+
+        Shapes may be packed.
+        """
+        cells = np.array(shapes, dtype=object, ndmin=1)
+        whole = cells[rows := np.flatnonzero(~packing.is_packed(cells))]
+        single = (shapely.get_type_id(whole) == shapely.GeometryType.MULTIPOLYGON) & (
+            shapely.get_num_geometries(whole) == 1
+        )
+        whole[single] = shapely.get_geometry(whole[single], 0)
+        cells[rows] = packing.packed(whole)
+        ids, values = (np.full(len(cells), column, np.int64) for column in (ids, values))
+        return cls(ids, values, cells, np.full(len(cells), from_model, bool), packing.bounds_of(cells))
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        """Those of all rows. For some rows of a large table, `shapes_at` takes far less time and memory."""
+        return packing.unpacked(self.packed)
+
+    def shapes_at(self, rows: Ints | Bools | slice) -> Shapes:
+        return packing.unpacked(self.packed[rows])
+
+    def moved(self, move: Callable[[Shapes], Shapes]) -> Self:
+        cells = packing.changed(move, self.packed)
+        return replace(self, packed=cells, bounds=packing.bounds_of(cells))
 
     @cached_property
     def tree(self) -> Index:
-        tree: Index = shapely.STRtree(self.shapes)
-        return tree
-
-    @cached_property
-    def bounds(self) -> Floats:
-        """(n, 4), stored by column, which makes a scan three times as fast."""
-        return np.asfortranarray(shapely.bounds(self.shapes).reshape(-1, 4))
+        return BoxTree(self.bounds)
 
     @cached_property
     def _extent_area(self) -> float:
@@ -59,7 +70,7 @@ class LabelTable(Columns):
     def rows_near(self, box: Sequence[float]) -> Ints:
         """The sorted rows whose bounds reach into a box. For a small one the tree is quicker, if it is built."""
         if "tree" in vars(self) and (box[2] - box[0]) * (box[3] - box[1]) < self._extent_area / 100:
-            return np.sort(self.tree.query(shapely.box(*box)))
+            return np.sort(self.tree.near(np.array([box]))[1])
         left, bottom, right, top = self.bounds.T
         return np.flatnonzero((right >= box[0]) & (top >= box[1]) & (left <= box[2]) & (bottom <= box[3]))
 
@@ -89,5 +100,5 @@ class LabelTable(Columns):
         rows, same = self.locate(other.ids)
         rows = rows[same]
         alike = (self.values[rows] == other.values[same]) & (self.from_model[rows] == other.from_model[same])
-        same[same] = alike & shapely.equals_identical(self.shapes[rows], other.shapes[same])
+        same[same] = alike & packing.identical(self.packed[rows], other.packed[same])
         return same

@@ -13,6 +13,7 @@ from patchwright.arrays import Image, Ints, Mask
 from patchwright.geometry import burn
 from patchwright.imagery.strips import strips
 from patchwright.labels.content import Content
+from patchwright.labels.packing import areas_of
 from patchwright.labels.placed import PlacedLabels, place_labels
 from patchwright.outlining import Objects, whole_objects
 from patchwright.prediction.evidence import Evidence
@@ -78,7 +79,7 @@ class Comparison:
                 # Half a roof is no proposal.
                 yield parts[~shapely.dwithin(parts.shapes, shapely.from_wkt(record.header.border), 1.5)]
         rows, seen = self.labels.rows, self.labels.on_scene
-        tally.area[rows[seen]] += shapely.area(self.labels.world[seen]) / abs(record.grid.transform.determinant)
+        tally.area[rows[seen]] += areas_of(self.labels.table.packed[seen]) / abs(record.grid.transform.determinant)
 
     def _count(self, tally: Tally, evidence: Evidence, indices: Image) -> None:
         inside = (indices >= 0) & evidence.valid

@@ -163,7 +163,7 @@ def _doubted(content: Content, tally: Tally, own: Ints) -> Proposals:
     confidence = np.where(missed, tally.background[rows] / pixels[rows], other[rows]) * size / (size + _LEAST_PX)
     value = np.where(missed, 0, tally.others[rows].toarray().argmax(axis=1))
     kind = np.where(missed, NOT_FOUND, OTHER_CLASS)
-    return Proposals(kind, confidence, value, labels.ids[rows], np.zeros(len(rows), bool), labels.shapes[rows])
+    return Proposals(kind, confidence, value, labels.ids[rows], np.zeros(len(rows), bool), labels.shapes_at(rows))
 
 
 def _in_world(shape: Any, record: Record, crs: str) -> Any:

@@ -11,6 +11,7 @@ from patchwright.columns import Columns
 from patchwright.geometry import apply
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
+from patchwright.labels.packing import unpacked
 from patchwright.sampling.ground import Ground, members
 from patchwright.sampling.pieces import Pieces, pins_near
 from patchwright.sampling.spec import SamplingSpec
@@ -63,7 +64,7 @@ def find_anchors(
 
 
 def _along_outlines(pieces: Pieces, rows: Ints, ground: Ground, scene: Scene, size: int, reader: Reader) -> Anchors:
-    parts = apply(~scene.transform, pieces.shape[rows])
+    parts = apply(~scene.transform, unpacked(pieces.shape[rows]))
     shapely.prepare(parts)
     rings, ring_owner = shapely.get_rings(parts, return_index=True)
     vertices, vertex_ring = shapely.get_coordinates(rings, return_index=True)

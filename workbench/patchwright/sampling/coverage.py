@@ -9,6 +9,7 @@ from scipy.spatial import cKDTree
 
 from patchwright.arrays import Bools, Floats, Ints
 from patchwright.geometry import TOLERANCE_PX, apply, boxes
+from patchwright.labels.packing import unpacked
 from patchwright.sampling.anchors import fits
 from patchwright.sampling.ground import members, window_bounds
 from patchwright.sampling.layout import Layout
@@ -65,7 +66,7 @@ def measure_coverage(
             seen[rows] = _any_window_holds(tree, np.hstack([pieces.pin[rows], pieces.pin[rows] + 1]), size)
             rows = rows[~seen[rows]]
             piece, window = _pairs(tree, pieces.box[rows], size, +1)
-            shapes = apply(~layout.scenes[layout.grounds[ground].scene].transform, pieces.shape[rows[piece]])
+            shapes = apply(~layout.scenes[layout.grounds[ground].scene].transform, unpacked(pieces.shape[rows[piece]]))
             inner = boxes(window_bounds(corners[window], size) + np.array([1, 1, -1, -1]) * TOLERANCE_PX)
             seen[rows[piece[shapely.intersects(shapes, inner)]]] = True
     seen |= enclosed

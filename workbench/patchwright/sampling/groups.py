@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
 from patchwright.arrays import Shapes
-from patchwright.geometry import boxes, polygon_parts
+from patchwright.geometry import boxes
 from patchwright.imagery.scene import Scene
+from patchwright.labels.packing import bounds_of, single_polygons, unpacked
 from patchwright.labels.placed import PlacedLabels
 from patchwright.labels.table import LabelTable
 from patchwright.sampling.ground import members
@@ -66,9 +67,11 @@ def scene_groups(scenes: Sequence[Scene], placed: Sequence[PlacedLabels], crs: s
 
 def counting_units(labels: LabelTable, groups: Sequence[Group], stored: Regions) -> LabelTable:
     """The labels as single polygons, with large ones as cells, so that dissolved and wall-to-wall labels split too."""
-    parts, owners = polygon_parts(labels.shapes)
+    parts, owners = single_polygons(labels.packed)
     ground = shapely.total_bounds([*(group.area for group in groups), *stored.shapes])
-    bounds = np.clip(shapely.bounds(parts), np.tile(ground[:2], 2), np.tile(ground[2:], 2))
+    bounds = np.clip(
+        labels.bounds if parts is labels.packed else bounds_of(parts), np.tile(ground[:2], 2), np.tile(ground[2:], 2)
+    )
     sides = bounds[:, 2:] - bounds[:, :2]
     patch = float(np.median([group.patch_px * math.sqrt(group.pixel_area) for group in groups]))
     large = (sides.max(axis=1) > _LARGE_PATCHES * patch) & (sides.min(axis=1) > 0)
@@ -80,7 +83,6 @@ def counting_units(labels: LabelTable, groups: Sequence[Group], stored: Regions)
         counts = np.ceil(sides[index] / cell).astype(int)
         corners = bounds[index, :2] + np.indices(counts).reshape(2, -1).T * sides[index] / counts
         cells = boxes(np.hstack([corners, corners + sides[index] / counts]))
-        shapes.append(cells[shapely.STRtree(cells).query(parts[index], predicate="intersects")])
+        shapes.append(cells[shapely.STRtree(cells).query(unpacked(parts[[index]])[0], predicate="intersects")])
         rows.append(np.full(len(shapes[-1]), owners[index]))
-    row = np.concatenate(rows)
-    return replace(labels[row], shapes=np.concatenate(shapes))
+    return LabelTable.of(np.concatenate(shapes), labels.values[np.concatenate(rows)])

@@ -10,18 +10,18 @@ import numpy as np
 import shapely
 
 from patchwright.arrays import Bools, Floats, Ints, Shapes
-from patchwright.columns import Columns
-from patchwright.geometry import apply, apply_points, burn, polygon_parts, whole_pixels
+from patchwright.columns import Columns, take
+from patchwright.geometry import apply, apply_points, burn, whole_pixels
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.imagery.survey import survey
+from patchwright.labels import packing
+from patchwright.labels.packing import Packed, single_polygons, unpacked
 from patchwright.labels.placed import PlacedLabels
 from patchwright.sampling.ground import NEIGHBOURS, Ground
 from patchwright.sampling.shoelace import Outlines
 
 _SEARCH_PX = 512
-#: Labels measured at a time; their vertices then fit in the processor's cache.
-_BLOCK = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Pieces(Columns):
     part: Ints
     value: Ints
     #: In the scene's CRS, unlike the rest.
-    shape: Shapes
+    shape: Packed
     area_px: Floats
     box: Ints
     #: The box around all pieces of the label on this ground.
@@ -60,7 +60,7 @@ def cut_pieces(grounds: Sequence[Ground], placed: Sequence[PlacedLabels], crs: s
         around = footprints.geometries[footprints.query(labels.scene.footprint(crs, margin_px=4))]
         imagery = shapely.union_all(shapely.make_valid(labels.scene.to_pixels(around, crs)))
         blocks += [
-            (index, ground, labels, rows, imagery, reader) for rows in np.array_split(near, len(near) // _BLOCK + 1)
+            (index, ground, labels, near[rows], imagery, reader) for rows in packing.blocks(labels.table.packed[near])
         ]
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1), thread_name_prefix="pieces") as pool:
         return Pieces.joined(list(pool.map(lambda block: _cut(*block), blocks)))
@@ -68,7 +68,7 @@ def cut_pieces(grounds: Sequence[Ground], placed: Sequence[PlacedLabels], crs: s
 
 def _cut(index: int, ground: Ground, labels: PlacedLabels, near: Ints, imagery: Any, reader: Reader) -> Pieces:
     """`imagery` is the scene and its neighbours, in its pixels."""
-    scene, shapes, bounds = labels.scene, labels.world[near], labels.bounds[near]
+    scene, shapes, bounds = labels.scene, labels.table.packed[near], take(labels.bounds, near)
     entire = ground.covers(bounds)
     crossing = np.flatnonzero(~entire)
     shown = shapely.intersection(shapely.make_valid(labels.pixels(near[crossing])), imagery)
@@ -76,19 +76,21 @@ def _cut(index: int, ground: Ground, labels: PlacedLabels, near: Ints, imagery: 
     shapes[crossing], bounds[crossing] = apply(scene.transform, clipped), shapely.bounds(clipped)
     entire[crossing] = shapely.area(shown) - shapely.area(clipped) < 0.01
 
-    parts, owners = polygon_parts(shapes)
+    parts, owners = single_polygons(shapes)
     label_box = whole_pixels(bounds[owners])
     box = label_box.copy()
     several = np.bincount(owners, minlength=len(shapes))[owners] > 1
-    box[several] = whole_pixels(shapely.bounds(apply(~scene.transform, parts[several])))
+    box[several] = whole_pixels(shapely.bounds(apply(~scene.transform, unpacked(parts[several]))))
 
     outlines = Outlines(parts, ~scene.transform)
     area, centre = outlines.area_and_centroid()
     outside = ~outlines.contain(centre)  # As for an oxbow lake.
-    centre[outside] = apply_points(~scene.transform, shapely.get_coordinates(shapely.point_on_surface(parts[outside])))
+    centre[outside] = apply_points(
+        ~scene.transform, shapely.get_coordinates(shapely.point_on_surface(unpacked(parts[outside])))
+    )
     pin = np.floor(centre).astype(np.int64)
     unsure = np.flatnonzero(~(outlines.contain(pin + 0.5) & _usable(pin, ground, scene, reader)))
-    in_pixels = apply(~scene.transform, parts[unsure])
+    in_pixels = apply(~scene.transform, unpacked(parts[unsure]))
     pin[unsure] = pins_near(in_pixels, centre[unsure], ground, scene, reader)
     for row, part in zip(unsure, in_pixels, strict=True):
         if pin[row, 0] < 0 and (box[row, 2:] - box[row, :2]).max() > 2:

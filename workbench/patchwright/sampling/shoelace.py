@@ -7,17 +7,19 @@ import numpy as np
 import shapely
 from affine import Affine
 
-from patchwright.arrays import Bools, Floats, Shapes
+from patchwright.arrays import Bools, Floats
 from patchwright.geometry import apply_points
+from patchwright.labels.packing import Packed, is_packed, vertices
 
 
 class Outlines:
     """The edges of single, non-empty polygons, moved by a matrix. Points are (n, 2), one per polygon."""
 
-    def __init__(self, polygons: Shapes, matrix: Affine) -> None:
-        self._lengths = shapely.get_num_coordinates(polygons)
+    def __init__(self, polygons: Packed, matrix: Affine) -> None:
+        xy, self._lengths = vertices(polygons)
         self._starts = np.cumsum(self._lengths) - self._lengths
-        holes = shapely.get_num_interior_rings(polygons)
+        holes, whole = np.zeros(len(polygons), np.int64), ~is_packed(polygons)
+        holes[whole] = shapely.get_num_interior_rings(polygons[whole])
         self._first_ring = np.cumsum(holes + 1) - holes - 1
         ring_lengths = np.repeat(self._lengths, holes + 1)
         ring_lengths[np.repeat(holes > 0, holes + 1)] = shapely.get_num_coordinates(
@@ -26,7 +28,7 @@ class Outlines:
         ring_ends = np.cumsum(ring_lengths)
         self._ring_starts = ring_ends - ring_lengths
 
-        xy = apply_points(matrix, shapely.get_coordinates(polygons))
+        xy = apply_points(matrix, xy)
         # Each polygon is measured from its own first vertex, so that the products keep their precision.
         self._origin = xy[self._starts]
         self._x, self._y = (xy[:, axis] - np.repeat(self._origin[:, axis], self._lengths) for axis in (0, 1))

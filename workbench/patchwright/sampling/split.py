@@ -38,7 +38,7 @@ class _Splitter:
 
     @cached_property
     def centres(self) -> Floats:
-        bounds = shapely.bounds(self.labels.shapes)
+        bounds = self.labels.bounds
         return np.asarray((bounds[:, :2] + bounds[:, 2:]) / 2)
 
     def inside(self, shape: Any, rows: Ints) -> Bools:
@@ -46,7 +46,7 @@ class _Splitter:
 
     def within(self, shape: Any) -> Ints:
         """A label counts where its centre lies."""
-        rows = np.sort(self.labels.tree.query(shape))
+        rows = self.labels.rows_near(shape.bounds)
         return np.asarray(rows[self.inside(shape, rows)])
 
     def holdable(self, rows: Ints) -> Bools:
@@ -92,7 +92,7 @@ class _Splitter:
         if not holdable.any():
             return {}
         outer, scene = whole_pixels(shapely.bounds(frame.to_pixels([eligible, group.area], self.crs)).round(2))
-        bounds = shapely.bounds(frame.to_pixels(self.labels.shapes[rows], self.crs))
+        bounds = shapely.bounds(frame.to_pixels(self.labels.shapes_at(rows), self.crs))
         # Ground far from every label has probably not been looked at, and would only spoil the scores.
         extent = np.array([*bounds[holdable, :2].min(axis=0), *bounds[holdable, 2:].max(axis=0)], np.int64)
         extent += _OUTWARD * (side // 2)

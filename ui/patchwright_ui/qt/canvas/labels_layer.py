@@ -50,12 +50,12 @@ class _Moment:
             self._labels(sketch, self.content.labels, ground)
         self._table(sketch, self.selected, _SELECTED)
 
-    def _fetch(self, shapes: Shapes, rows: Ints, some: Ints) -> Shapes:
-        return np.asarray(self.scene.to_pixels(shapes[rows[some]], self.content.crs))
+    def _fetch(self, table: LabelTable, rows: Ints, some: Ints) -> Shapes:
+        return np.asarray(self.scene.to_pixels(table.shapes_at(rows[some]), self.content.crs))
 
     def _rows(self, sketch: Sketch, table: LabelTable, rows: Ints, ink: Ink) -> None:
         bounds = self.scene.bounds_to_pixels(table.bounds.T.take(rows, axis=1).T, self.content.crs)
-        sketch.polygons_at(bounds, partial(self._fetch, table.shapes, rows), ink)
+        sketch.polygons_at(bounds, partial(self._fetch, table, rows), ink)
 
     def _table(self, sketch: Sketch, table: LabelTable, ink: Ink) -> None:
         if len(table):

@@ -1,17 +1,21 @@
 """Choosing the layer and the class field of label files, and what each value becomes."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from patchwright.arrays import MAX_CLASS_VALUE
+from patchwright.labels.adding import read_on_scenes
 from patchwright.labels.classes import DEFAULT_CLASS, UNCLASSIFIED, class_key, heir
-from patchwright.labels.coco import CATEGORY, categories, read_coco
-from patchwright.labels.vector import FIRST_ROWS, field_values, polygon_layers
+from patchwright.labels.coco import CATEGORY, read_coco
+from patchwright.labels.vector import FIRST_ROWS
 from patchwright.project import Account, Project
 from patchwright.wording import counted, listed
+from patchwright_services.apart import read_apart
+from patchwright_services.label_files import Contents, all_values, contents_of
 from patchwright_ui.qt.dialogs.form import FormDialog
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.widgets.basics import label
@@ -30,24 +34,6 @@ _ENCODINGS = {
     "cp936": "Chinese (GBK)",
     "cp949": "Korean",
 }
-#: For each layer to choose from, the fields that all files have, with their values.
-Contents = dict[str | None, dict[str, Counter[str]]]
-
-
-def _fields(path: Path, layer: str | None, encoding: str | None, only: str | None = None) -> dict[str, Counter[str]]:
-    if data := read_coco(path):
-        return {CATEGORY: categories(path, data)}
-    return field_values(path, layer=layer, encoding=encoding, only=only)
-
-
-def _contents(paths: list[Path], encoding: str | None) -> Contents:
-    several = [layers for path in paths if not read_coco(path) and len(layers := polygon_layers(path)) > 1]
-    contents: Contents = {}
-    for layer in several[0] if several else [None]:
-        found = [_fields(path, layer, encoding) for path in paths]
-        shared = [name for name in found[0] if all(name in fields for fields in found)]
-        contents[layer] = {name: sum((fields[name] for fields in found), Counter()) for name in shared}
-    return contents
 
 
 def import_labels(parent: QWidget, session: Session, paths: list[Path]) -> None:
@@ -55,7 +41,7 @@ def import_labels(parent: QWidget, session: Session, paths: list[Path]) -> None:
 
     def look(project: Project) -> Contents:
         project.require_scenes()
-        return _contents(paths, None)
+        return read_apart(contents_of, paths, **session.reporting)
 
     session.change(look, lambda contents: ImportLabelsDialog(parent, session, paths, contents).open())
 
@@ -120,7 +106,7 @@ class ImportLabelsDialog(FormDialog):
         )
 
         def read() -> Counter[str]:
-            return sum((_fields(path, layer, encoding, field).get(field, Counter()) for path in self._paths), Counter())
+            return read_apart(all_values, self._paths, layer, encoding, field, cancel=lambda: self._lane.closed)
 
         if field is None:
             return
@@ -153,11 +139,12 @@ class ImportLabelsDialog(FormDialog):
         session, paths, field, name = self._session, self._paths, self.field.currentData(), self.name.text()
         layer, chosen = self.layer.currentData(), self.values.chosen
         how = {"layer": layer, "encoding": self.encoding.currentData(), **session.reporting}
+        read = partial(read_apart, read_on_scenes)
         named = self._contents[layer].get(CATEGORY, ())
 
         def add(project: Project) -> Account:
             # COCO's categories are its classes, unless each is told otherwise.
             merged = dict.fromkeys(named, name or DEFAULT_CLASS) if not field and read_coco(paths[0]) else chosen
-            return project.import_labels(paths, class_field=field, class_name=name, class_map=merged, **how)
+            return project.import_labels(paths, class_field=field, class_name=name, class_map=merged, read=read, **how)
 
         session.change(add)
