@@ -10,6 +10,7 @@ import numpy as np
 
 from patchwright.arrays import Image
 from patchwright.imagery.display import DisplaySpec, scene_stretch
+from patchwright.imagery.picking import FileLayout
 from patchwright.imagery.pyramid import Pyramid
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
@@ -59,16 +60,16 @@ def tiles_in(scene: Scene, display: DisplaySpec, level: int, view: Box) -> list[
     return sorted(tiles, key=lambda tile: math.dist((tile.x, tile.y), centre))
 
 
-def render_tiles(tiles: Sequence[Tile], reader: Reader, pyramid: Pyramid | None = None) -> list[Image]:
+def render_tiles(tiles: Sequence[Tile], reader: Reader, layout: FileLayout, pyramid: Pyramid | None) -> list[Image]:
     """Tiles of one row, from one read, as (height, width, 4) premultiplied RGBA.
 
-    Coarse levels average four picked pixels, which is quick and calm.
+    Without overviews, coarse levels average four picked pixels, which is quick and calm.
     """
     first, last = min(tiles, key=lambda tile: tile.x), max(tiles, key=lambda tile: tile.x)
     col, row, _, height = first.window
     width, step = last.window[0] + last.window[2] - col, 2**first.level
     source = pyramid if pyramid and pyramid.is_ready and step >= pyramid.step else None
-    detail = 2 if step > (source.step if source else 1) else 1
+    detail = 2 if step > (source.step if source else layout.reduction) else 1
     window = [edge * detail for edge in (col, row, width, height)]
     if source:
         image, valid = source.read(reader, step // detail, *window)

@@ -68,7 +68,7 @@ class Watched(Driver):
 
     def drawn(self):
         """Wait until imagery and overlays show the present view, and paint it."""
-        self.until(lambda: self.map.is_drawn and self.map.imagery._lane.idle)
+        self.until(lambda: self.map.is_drawn and self.map.imagery.is_drawn)
         self.map.viewport().repaint()
 
     def look_at_label(self, across_px):

@@ -85,7 +85,11 @@ def apply_bounds(matrix: Affine, bounds: Ints | Floats) -> Floats:
     result = np.empty((4, len(bounds)))
     for axis, (per_x, per_y, shift) in enumerate((matrix[:3], matrix[3:6])):
         xs, ys = (left, right)[:: 1 if per_x >= 0 else -1], (top, bottom)[:: 1 if per_y >= 0 else -1]
-        result[axis], result[axis + 2] = (per_x * x + per_y * y + shift for x, y in zip(xs, ys, strict=True))
+        for edge, x, y in zip((result[axis], result[axis + 2]), xs, ys, strict=True):
+            np.multiply(*((x, per_x) if per_x else (y, per_y)), out=edge)
+            if per_x and per_y:
+                edge += per_y * y
+            edge += shift
     return result.T
 
 

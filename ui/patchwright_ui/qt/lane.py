@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from patchwright.errors import Cancelled, PatchwrightError
 
@@ -15,6 +15,14 @@ _Task = tuple[Callable[[], Any], Callable[[Any], None]]
 
 class _Unkeyed:
     """Stands in for the key of a task that nothing replaces."""
+
+
+class Pause(QTimer):
+    """Work that waits for a gesture to end. While it waits, the session is not idle."""
+
+    def __init__(self, parent: QObject, milliseconds: int, then: Callable[[], None]) -> None:
+        super().__init__(parent, singleShot=True, interval=milliseconds)
+        self.timeout.connect(then)
 
 
 class Lane(QObject):
@@ -36,8 +44,10 @@ class Lane(QObject):
     def idle(self) -> bool:
         return not self._waiting and not self._running
 
-    def is_running(self, key: Hashable) -> bool:
-        return key in self._running.values()
+    @property
+    def running(self) -> list[Hashable]:
+        """The keys of the tasks that have started."""
+        return list(self._running.values())
 
     def run(self, work: Callable[[], T], done: Callable[[T], None], *, key: Hashable = None) -> None:
         if not self.closed:

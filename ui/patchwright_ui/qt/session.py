@@ -30,7 +30,7 @@ from patchwright_services.draft import Changes, Draft, store_changes
 from patchwright_services.reports import describe_news
 from patchwright_services.rescue import rescue
 from patchwright_ui.qt.job_thread import JobThread
-from patchwright_ui.qt.lane import Lane
+from patchwright_ui.qt.lane import Lane, Pause
 from patchwright_ui.qt.saver import Saver
 
 T = TypeVar("T")
@@ -107,7 +107,9 @@ class Session(QObject):
     @property
     def idle(self) -> bool:
         """Whether all that was asked for is planned and drawn. Jobs do not count."""
-        return all(lane.idle for lane in self.findChildren(Lane))
+        return all(lane.idle for lane in self.findChildren(Lane)) and not any(
+            map(Pause.isActive, self.findChildren(Pause))
+        )
 
     @property
     def has_job(self) -> bool:

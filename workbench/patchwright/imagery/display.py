@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import cv2
 import numpy as np
 from pydantic import Field
 from rasterio.enums import ColorInterp
@@ -46,20 +47,18 @@ class Stretch:
         if self.palette:
             colours = np.frombuffer(self.palette, np.uint8).reshape(-1, 4).take(image[..., 0], axis=0, mode="clip")
             return np.asarray(colours * valid[..., None])
-        result = np.empty((*valid.shape, 4), np.uint8)
-        for target, channel in enumerate(self.channels):
-            plane = image[..., channel]
-            if self.limits is not None:
-                low, high = self.limits[target]
-                with np.errstate(over="ignore", invalid="ignore"):
-                    scaled = (plane.astype(np.float32) - low) * (255 / (high - low or 1))
-                plane = np.nan_to_num(scaled).clip(0, 255)
-                if self.gamma != 1:
-                    plane = 255 * (plane / 255) ** (1 / self.gamma)
-            result[..., target] = plane
-        result[..., 3] = 255
-        result[~valid] = 0
-        return result
+        planes = [self._levels(image[..., channel], target) for target, channel in enumerate(self.channels)]
+        return np.asarray(cv2.merge([plane * valid for plane in (*planes, np.uint8(255))]))
+
+    def _levels(self, plane: Image, target: int) -> Image:
+        if self.limits is not None:
+            low, high = self.limits[target]
+            with np.errstate(over="ignore", invalid="ignore"):
+                scaled = (plane.astype(np.float32) - low) * (255 / (high - low or 1))
+            plane = np.minimum(np.fmax(scaled, 0, out=scaled), 255, out=scaled)
+            if self.gamma != 1:
+                plane = 255 * (plane / 255) ** (1 / self.gamma)
+        return plane.astype(np.uint8)
 
 
 def shown_channels(scene: Scene, display: DisplaySpec) -> tuple[int, int, int]:

@@ -1,21 +1,17 @@
 """How each overlay draws one scene of a plan."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import cv2
 import numpy as np
 import shapely
 from PySide6.QtGui import QColor
 
-from patchwright.arrays import Bools, Ints
 from patchwright.geometry import parts_of
-from patchwright.labels.placed import PlacedLabels
 from patchwright.sampling.background import buffer_px
-from patchwright.sampling.ground import Ground, members
-from patchwright.sampling.plan import PatchPlan
-from patchwright.sampling.spec import BACKGROUND_PATCH, TRAIN
+from patchwright.sampling.spec import TRAIN
+from patchwright_services.subject import Subject
 from patchwright_ui.qt.canvas.sketch import Ink, Sketch
 from patchwright_ui.qt.theme import SPLIT_COLOURS, SPLIT_NAMES
 
@@ -31,43 +27,13 @@ IGNORED_GROUND = Ink("#9b9b9b", 0.5, 1)
 COMPLETE, BUFFER = Ink("#7dff8a", 0.06, 2, dashed=True), Ink("#ff6a3d", 0.3, 0)
 
 
-@dataclass(frozen=True)
-class Subject:
-    """One scene of a plan."""
-
-    plan: PatchPlan
-    scene: int
-
-    @property
-    def labels(self) -> PlacedLabels:
-        return self.plan.layout.placed[self.scene]
-
-    @property
-    def grounds(self) -> list[Ground]:
-        return [ground for ground in self.plan.grounds if ground.scene == self.scene]
-
-    def here(self, grounds: Ints) -> Bools:
-        return np.asarray((self.plan.layout.ground_scene == self.scene)[grounds])
-
-    @cached_property
-    def anchors(self) -> Bools:
-        return self.here(self.plan.layout.pieces.ground[self.plan.anchors.piece])
-
-    def windows(self, *, background: bool) -> Ints:
-        patches = self.plan.patches
-        rows: Bools = (patches.scene == self.scene) & ((patches.kind == BACKGROUND_PATCH) == background)
-        return self.plan.bounds[rows]
-
-
 Draw = Callable[[Sketch, Subject], None]
 
 
 def coverage(sketch: Sketch, subject: Subject) -> None:
-    labels = subject.labels
-    near = labels.on_scene[sketch.sees(labels.bounds)[labels.on_scene]]
-    for status, rows in members(subject.plan.coverage.status[labels.rows[near]]):
-        fetch = partial(lambda picked, some: labels.pixels(picked[some]), near[rows])
-        sketch.polygons_at(labels.bounds[near[rows]], fetch, Ink(STATUS_COLOURS[status], 0.6, 1.4))
+    for status, indices, bounds in subject.by_status:
+        fetch = partial(lambda picked, some: subject.labels.pixels(picked[some]), indices)
+        sketch.polygons_at(bounds, fetch, Ink(STATUS_COLOURS[status], 0.6, 1.4))
 
 
 def split_tint(sketch: Sketch, subject: Subject) -> None:
@@ -108,37 +74,33 @@ def buffer(sketch: Sketch, subject: Subject) -> None:
 
 
 def heat(sketch: Sketch, subject: Subject) -> None:
-    cover = sketch.cover(subject.plan.bounds[subject.plan.patches.scene == subject.scene])
+    cover = np.add(*map(sketch.cover, subject.windows))
     levels = np.array([0, 1, 2, 3, 3, 4, 4, 4, 4, 5], np.uint8)[np.minimum(cover, 9).astype(np.uint8)]
     sketch.raster(levels, [QColor(0, 0, 0, 0), *(Ink(colour).shade(0.68) for _, colour in HEAT)])
 
 
 def centroids(sketch: Sketch, subject: Subject) -> None:
-    anchors = subject.plan.anchors
-    sketch.markers(anchors.xy[subject.anchors & (anchors.number > 0)], Ink("#202020"), "dot", 2.4)
-    sketch.markers(anchors.xy[subject.anchors & (anchors.number == 0)], CENTROID, "dot", 3)
+    central, along_outlines = subject.anchors
+    sketch.markers(along_outlines, Ink("#202020"), "dot", 2.4)
+    sketch.markers(central, CENTROID, "dot", 3)
 
 
 def clusters(sketch: Sketch, subject: Subject) -> None:
-    plan = subject.plan
-    merged = (plan.clusters.members > 1) & subject.here(plan.clusters.ground)
-    linked = merged[plan.anchor_cluster]
-    sketch.lines(np.hstack([plan.clusters.xy[plan.anchor_cluster[linked]], plan.anchors.xy[linked]]), CLUSTER)
-    sketch.markers(plan.clusters.xy[merged], CLUSTER, "diamond", 5)
+    centres, links = subject.merged
+    sketch.lines(links, CLUSTER)
+    sketch.markers(centres, CLUSTER, "diamond", 5)
 
 
 def candidates(sketch: Sketch, subject: Subject) -> None:
-    plan = subject.plan
-    origins = plan.candidates.origin[subject.here(plan.candidates.ground) & ~plan.vetoed]
-    sketch.markers(origins + plan.spec.patch_size_px / 2, CANDIDATE, "cross", 3)
+    sketch.markers(subject.candidates, CANDIDATE, "cross", 3)
 
 
 def background(sketch: Sketch, subject: Subject) -> None:
     plan, scene = subject.plan, subject.labels.scene
     near = plan.vetoes[shapely.intersects(plan.vetoes, scene.footprint(plan.project.crs))]
     sketch.polygons(scene.to_pixels(near, plan.project.crs), _VETO)
-    sketch.rectangles(subject.windows(background=True), BACKGROUND)
+    sketch.rectangles(subject.windows[1], BACKGROUND)
 
 
 def footprints(sketch: Sketch, subject: Subject) -> None:
-    sketch.rectangles(subject.windows(background=False), FOOTPRINT)
+    sketch.rectangles(subject.windows[0], FOOTPRINT)

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from patchwright.arrays import Floats, Ints, Shapes
+from patchwright.columns import take
 from patchwright.imagery.scene import Scene
 from patchwright.labels.content import IGNORED, REJECTED, Content, Edit, LayerName
 from patchwright.labels.layered import Layered
@@ -54,7 +55,9 @@ class _Moment:
         return np.asarray(self.scene.to_pixels(table.shapes_at(rows[some]), self.content.crs))
 
     def _rows(self, sketch: Sketch, table: LabelTable, rows: Ints, ink: Ink) -> None:
-        bounds = self.scene.bounds_to_pixels(table.bounds.T.take(rows, axis=1).T, self.content.crs)
+        bounds = self.scene.bounds_to_pixels(
+            table.bounds if len(rows) == len(table) else take(table.bounds, rows), self.content.crs
+        )
         sketch.polygons_at(bounds, partial(self._fetch, table, rows), ink)
 
     def _table(self, sketch: Sketch, table: LabelTable, ink: Ink) -> None:

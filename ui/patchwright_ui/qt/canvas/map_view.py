@@ -1,17 +1,18 @@
 """The map. Its coordinates are the shown scene's own pixels, so nothing is warped."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QPointF, QRectF, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QPaintEvent, QResizeEvent, QWheelEvent
 
 from patchwright.labels.content import Edit, LayerName
 from patchwright_services.lens import Lens
+from patchwright_services.subject import Subject
 from patchwright_services.tiles import Box
-from patchwright_ui.qt.canvas.drawing import Draw, Subject
+from patchwright_ui.qt.canvas.drawing import Draw
 from patchwright_ui.qt.canvas.feedback import Feedback, FeedbackItem
 from patchwright_ui.qt.canvas.imagery_layer import ImageryLayer
 from patchwright_ui.qt.canvas.labels_layer import LabelsLayer
@@ -19,14 +20,20 @@ from patchwright_ui.qt.canvas.overlay_layer import OverlayLayer
 from patchwright_ui.qt.canvas.overlays import OVERLAYS
 from patchwright_ui.qt.canvas.patch_outline import PatchOutline
 from patchwright_ui.qt.canvas.prediction_layer import PredictionLayer
+from patchwright_ui.qt.canvas.right_of_way import begin_frame, end_frame
 from patchwright_ui.qt.canvas.scale_bar import ScaleBar
 from patchwright_ui.qt.canvas.sketch import Sketch
+from patchwright_ui.qt.lane import Pause
 from patchwright_ui.qt.reviewer import Reviewer
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import MAP_BACKGROUND
 
 #: The overlay that switches each editable layer.
 LAYER_KEYS: dict[LayerName, str] = {"labels": "polygons", "areas": "complete", "reviewed": "rejected"}
+
+
+#: A pan or zoom has ended after so long without a move.
+_REST_MS = 70
 
 
 def _paint(steps: Sequence[Draw], subject: Subject, sketch: Sketch) -> None:
@@ -44,7 +51,7 @@ class MapView(pg.GraphicsView):
         self.box = pg.ViewBox(enableMenu=False, invertY=True, lockAspect=True, defaultPadding=0)
         self.box.disableAutoRange()
         self.setCentralItem(self.box)
-        self.imagery = ImageryLayer(session.new_lane(threads=2))
+        self.imagery = ImageryLayer(session)
         self._still, self._moving = OverlayLayer(session.new_lane()), OverlayLayer(session.new_lane())
         self._labels, self.feedback = LabelsLayer(session.new_lane(), session.desk), FeedbackItem()
         self._selection = PatchOutline(session, width=3.5)
@@ -56,6 +63,8 @@ class MapView(pg.GraphicsView):
         self.scale_bar = ScaleBar(self)
         self.shown = {overlay.key for overlay in OVERLAYS if overlay.shown}
         self._drawn_still: object = None
+        self._subject: Subject | None = None
+        self._gesture = Pause(session, _REST_MS, self._view_changed)
         self._fitted = True
         self.setAcceptDrops(False)  # The window takes them.
         self.setMinimumSize(200, 160)
@@ -101,6 +110,10 @@ class MapView(pg.GraphicsView):
     @property
     def is_drawn(self) -> bool:
         """Whether the overlays show the present plan and view."""
+        return self._is_free and not self._gesture.isActive()
+
+    @property
+    def _is_free(self) -> bool:
         return all(layer.lane.idle for layer in self._pictures)
 
     def fit(self) -> None:
@@ -126,14 +139,25 @@ class MapView(pg.GraphicsView):
     def pan_by(self, across: float, down: float) -> None:
         """In the scene's pixels."""
         self._unfit()
-        self.box.translateBy((across, down))
+        self._step(partial(self.box.translateBy, (across, down)))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._step(partial(super().wheelEvent, event))
+
+    def _step(self, move: Callable[[], None]) -> None:
+        """One move of a gesture."""
+        begin_frame()
+        self._gesture.start()
+        move()
+        self.box.prepareForPaint()  # Left to the paint, this would ask for a second one.
 
     def show_overlay(self, key: str, shown: bool) -> None:
         (self.shown.add if shown else self.shown.discard)(key)
         self._session.desk.unseen = {layer for layer, key in LAYER_KEYS.items() if key not in self.shown}
         self._labels_changed()
         self._draw_prediction()
-        self._redraw(still=True)
+        self._draw_plan(self._still)
+        self._draw_plan(self._moving)
 
     def fade_overlays(self, faded: bool) -> None:
         """Patches and markers would bury the labels that are being edited."""
@@ -159,11 +183,25 @@ class MapView(pg.GraphicsView):
         left, _, right, _ = self.view
         if (scene := self._session.scene) and self.box.width() > 2:
             per_point = (right - left) / self.box.width()
-            self.imagery.look_at(self.view, self._session.view.display, per_point / self.devicePixelRatioF())
+            self.imagery.look_at(
+                self.view,
+                self._session.view.display,
+                per_point / self.devicePixelRatioF(),
+                moving=self._gesture.isActive(),
+            )
             self.scale_bar.measure(per_point * scene.pixel_extent_m[0])
-            self._redraw(still=True)
-            self._draw_labels()
-            self._draw_prediction()
+            steps = {
+                self._labels: self._draw_labels,
+                self._moving: partial(self._draw_plan, self._moving),
+                self._prediction: self._draw_prediction,
+                self._still: partial(self._draw_plan, self._still),
+            }
+            due = list(steps)
+            if self._gesture.isActive():  # Frames come first: one picture at a time, and only one that falls short.
+                due = [layer for layer in due if self._is_free and not layer.serves(self.view)]
+                due = sorted(due, key=lambda layer: layer.drawn_at)[:1]
+            for layer in due:
+                steps[layer]()
 
     @property
     def _size(self) -> tuple[int, int]:
@@ -187,25 +225,33 @@ class MapView(pg.GraphicsView):
         plan = self._session.plan
         buffer = plan is not None and "buffer" in self.shown and (plan.spec.patch_size_px, plan.spec.strategy)
         still = None if plan is None else (plan.layout, buffer)
-        self._redraw(still=still != self._drawn_still)
+        if still != self._drawn_still:
+            self._draw_plan(self._still)
+        self._draw_plan(self._moving)
         self._drawn_still = still
 
-    def _redraw(self, *, still: bool) -> None:
+    def _draw_plan(self, layer: OverlayLayer) -> None:
         plan, index = self._session.plan, self._session.scene_index
-        for layer in (self._still, self._moving) if still else (self._moving,):
-            if plan is None or index is None or min(self._size) < 4:
-                layer.clear()
-                continue
-            centred = plan.spec.strategy == "object"
-            shown = [one for one in reversed(OVERLAYS) if one.key in self.shown and (centred or not one.object_only)]
-            steps = [one.draw for one in shown if one.draw and one.still == (layer is self._still)]
-            if layer is self._moving:
-                steps += [one.on_top for one in shown if one.on_top]
-            paint = partial(_paint, steps, Subject(plan, index))
-            layer.redraw(paint, self.view, self._size, self.devicePixelRatioF(), plan.scenes[index].scale)
+        if plan is None or index is None or min(self._size) < 4:
+            layer.clear()
+            return
+        if self._subject is None or self._subject.plan is not plan or self._subject.scene != index:
+            self._subject = Subject(plan, index)
+        centred = plan.spec.strategy == "object"
+        shown = [one for one in reversed(OVERLAYS) if one.key in self.shown and (centred or not one.object_only)]
+        steps = [one.draw for one in shown if one.draw and one.still == (layer is self._still)]
+        if layer is self._moving:
+            steps += [one.on_top for one in shown if one.on_top]
+        paint = partial(_paint, steps, self._subject)
+        layer.redraw(paint, self.view, self._size, self.devicePixelRatioF(), plan.scenes[index].scale)
 
     def _selection_changed(self) -> None:
         self._selection.surround(self._session.selected)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        begin_frame()
+        super().paintEvent(event)
+        end_frame()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

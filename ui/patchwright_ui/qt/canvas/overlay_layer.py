@@ -1,5 +1,6 @@
 """Overlays as one picture of the view, drawn off the GUI thread."""
 
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -33,6 +34,8 @@ class OverlayLayer(pg.GraphicsObject):
         self.lane = lane
         self._image, self._area = QImage(), QRectF()
         self._generation = 0
+        #: When the last picture was asked for.
+        self.drawn_at = 0.0
 
     def clear(self) -> None:
         self._generation += 1
@@ -67,7 +70,15 @@ class OverlayLayer(pg.GraphicsObject):
             if generation == self._generation:
                 self._show(image, QRectF(left, top, right - left, bottom - top))
 
+        self.drawn_at = time.monotonic()
         self.lane.run(draw, done, key="draw")
+
+    def serves(self, view: Box) -> bool:
+        """Whether the picture shows most of a view, at nearly its scale."""
+        left, top, right, bottom = view
+        shared = self._area.intersected(QRectF(left, top, right - left, bottom - top))
+        most = max((right - left) * (bottom - top), self._area.width() * self._area.height() / 2)
+        return self._image.isNull() or shared.width() * shared.height() > 0.75 * most
 
     def _show(self, image: QImage, area: QRectF) -> None:
         self.prepareGeometryChange()
@@ -78,4 +89,9 @@ class OverlayLayer(pg.GraphicsObject):
         return self._area
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        painter.drawImage(self._area, self._image)
+        place, size = painter.worldTransform().mapRect(self._area), self._image.deviceIndependentSize()
+        if abs(place.width() - size.width()) + abs(place.height() - size.height()) < 0.5:  # Twice as quick unscaled.
+            painter.resetTransform()
+            painter.drawImage(place.topLeft().toPoint(), self._image)
+        else:
+            painter.drawImage(self._area, self._image)

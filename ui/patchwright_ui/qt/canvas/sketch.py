@@ -8,17 +8,22 @@ import cv2
 import numpy as np
 import pyqtgraph as pg
 import shapely
+from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from patchwright.arrays import Bools, Floats, Image, Ints, Shapes
+from patchwright.columns import take
 from patchwright.geometry import polygon_parts
 from patchwright_services.tiles import Box
+from patchwright_ui.qt.canvas.right_of_way import give_way
 
 HALO = QColor(0, 0, 0, 150)
 #: Up to `_FEW` shapes get halos and wide smooth lines; past `_MANY`, they become dots or a density.
 _FEW, _MANY = 400, 3000
 _MOST_VERTICES = 60_000
+#: Rows of an array that stay in the processor's cache while several steps work on them.
+_AT_ONCE = 30_000
 Marker = Literal["dot", "diamond", "cross"]
 
 
@@ -56,6 +61,7 @@ class Sketch:
 
     def _on_screen(self, coordinates: Floats | Ints) -> Floats:
         """Rows of x, y or of x, y, x, y."""
+        give_way()
         pairs = coordinates.shape[1] // 2
         return np.asarray((coordinates - np.tile(self._corner, pairs)) * np.tile(self.zoom, pairs))
 
@@ -65,27 +71,43 @@ class Sketch:
         across = (bounds[:, -2] >= left) & (bounds[:, 0] <= right)
         return np.asarray(across & (bounds[:, -1] >= top) & (bounds[:, 1] <= bottom))
 
+    def _seen(self, rows: NDArray[Any], margin: float = 8) -> NDArray[Any]:
+        """Those that are in view. Arrays that are stored by column are several times quicker, here and from here on."""
+        seen = self.sees(rows, margin)
+        return rows if seen.all() else take(rows, np.flatnonzero(seen))
+
     def around(self, margin: float) -> Floats:
         return np.asarray(self.view + np.array([-1, -1, 1, 1]) * np.tile(margin / self.zoom, 2))
 
     def _stroke(self, path: QPainterPath, ink: Ink, *, fine: bool, smooth: bool = True) -> None:
+        give_way()
         painter = self._painter
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
         if fine:
             painter.strokePath(path, QPen(HALO, ink.width + 1.6))
+            give_way()
         pen = QPen(QColor(ink.colour), ink.width if fine else 0)
         pen.setStyle(Qt.PenStyle.DashLine if ink.dashed else Qt.PenStyle.SolidLine)
         pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
         painter.strokePath(path, pen)
 
+    def _extents(self, bounds: Floats) -> Floats:
+        """The longer side of each box, in screen points."""
+        across, down = (np.abs(bounds[:, axis + 2] - bounds[:, axis]) * float(self.zoom[axis]) for axis in (0, 1))
+        return np.asarray(np.maximum(across, down))
+
     def lines(self, segments: Floats, ink: Ink) -> None:
         """(n, 4) rows of start and end."""
-        points = self._on_screen(segments[self.sees(segments[:, :2], 500)])
-        points = points[np.abs(points[:, :2] - points[:, 2:]).max(axis=1) > 2][: 4 * _MANY].reshape(-1, 2)
-        self._stroke(joined_path(points, np.arange(len(points)) // 2), ink, fine=len(points) < 2 * _FEW)
+        segments = take(segments, np.flatnonzero(self.sees(segments[:, :2], 500)))
+        long = np.flatnonzero(self._extents(segments) > 2)[: 4 * _MANY]
+        points = self._on_screen(take(segments, long)).reshape(-1, 2)
+        fine = len(points) < 2 * _FEW
+        for start in range(0, len(points), step := 50 if fine else 1000):
+            some = points[start : start + step]
+            self._stroke(joined_path(some, np.arange(len(some)) // 2), ink, fine=fine)
 
     def rectangles(self, bounds: Floats | Ints, ink: Ink) -> None:
-        bounds = bounds.compress(self.sees(bounds), axis=0)
+        bounds = self._seen(bounds)
         if len(bounds) > _MANY:
             shades = [ink.shade(opacity) for opacity in (0, 0.14, 0.22, 0.3, 0.38)]
             self.raster(np.minimum(self.cover(bounds), 4), shades)
@@ -98,45 +120,62 @@ class Sketch:
         depth = float(cover.sum()) / max(int(np.count_nonzero(cover)), 1)
         self._painter.setOpacity(min(1, max(0.2, 3 / (depth or 1))))
         corners = edges[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2)
-        path = joined_path(corners, np.arange(len(corners)) // 5)
-        self._stroke(path, ink, fine=len(bounds) < _FEW and ink.width > 1, smooth=False)
+        for some in np.array_split(corners.reshape(-1, 5, 2), len(bounds) // 200 + 1):
+            path = joined_path(some.reshape(-1, 2), np.arange(len(some)).repeat(5))
+            self._stroke(path, ink, fine=len(bounds) < _FEW and ink.width > 1, smooth=False)
         self._painter.setOpacity(1)
 
     def cover(self, bounds: Floats | Ints, cell: int = 2) -> Image:
         """How many of the boxes lie over each cell of the screen, by summing their corners."""
         columns, rows = self.size // cell
-        edges = self._on_screen(bounds.compress(self.sees(bounds, 0), axis=0)) * np.tile([columns, rows] / self.size, 2)
-        edges = np.rint(edges)
-        edges[:, 2:] = np.maximum(edges[:, 2:], edges[:, :2] + 1)
-        left, top, right, bottom = np.clip(edges, 0, [columns, rows] * 2).astype(np.int64).T
-        stride, cells = columns + 1, (columns + 1) * (rows + 1)
-        steps = np.bincount(np.concatenate([top * stride + left, bottom * stride + right]), minlength=cells)
-        steps -= np.bincount(np.concatenate([top * stride + right, bottom * stride + left]), minlength=cells)
-        return cv2.integral(steps.reshape(rows + 1, stride).astype(np.float32))[1:-1, 1:-1]
+        steps, bounds = np.zeros((rows + 1) * (columns + 1), np.float32), self._seen(bounds, 0)
+        for start in range(0, len(bounds), _AT_ONCE):
+            edges = np.rint(self._on_screen(bounds[start : start + _AT_ONCE]) * np.tile([columns, rows] / self.size, 2))
+            edges[:, 2:] = np.maximum(edges[:, 2:], edges[:, :2] + 1)
+            left, top, right, bottom = np.clip(edges, 0, [columns, rows] * 2).astype(np.int64).T
+            for x, y, sign in ((left, top, 1), (right, bottom, 1), (right, top, -1), (left, bottom, -1)):
+                np.add.at(steps, y * (columns + 1) + x, np.float32(sign))
+        return cv2.integral(steps.reshape(rows + 1, -1), sdepth=cv2.CV_32F)[1:-1, 1:-1]
 
     def raster(self, levels: Image, colours: Sequence[QColor], area: Box | None = None) -> None:
         """Stretch an array of indices into `colours` over an area of the view, or all of it."""
-        indices = np.ascontiguousarray(levels, np.uint8)
-        image = QImage(indices.data, indices.shape[1], len(indices), indices.shape[1], QImage.Format.Format_Indexed8)
-        image.setColorTable([colour.rgba() for colour in colours])
+        shades = QImage(len(colours), 1, _FORMAT)
+        for index, colour in enumerate(colours):
+            shades.setPixelColor(index, 0, colour)
+        pixels = _argb(shades).take(levels.astype(np.uint8), mode="clip")
+        image = QImage(pixels.data, pixels.shape[1], len(pixels), 4 * pixels.shape[1], _FORMAT)
         left, top, right, bottom = self._on_screen(np.array([area or self.view]))[0].tolist()
-        self._painter.drawImage(QRectF(left, top, right - left, bottom - top), image.convertToFormat(_FORMAT))
+        for row in range(0, self.size[1], 100):  # In bands, since Qt holds Python's lock while it draws.
+            give_way()
+            self._painter.setClipRect(0, row, self.size[0], 100)
+            self._painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
+        self._painter.setClipping(False)
 
     def _stamp(self, xy: Floats, stamp: Image) -> None:
         """Copy the mostly opaque pixels of a small ARGB array to each point, far sooner than Qt would blend it."""
-        height, width = self._pixels.shape
-        corners = (self._on_screen(xy) * self._ratio - (len(stamp) - 1) / 2).astype(np.int64)
-        x, y = corners.T
-        starts = (y * width + x)[(x >= 0) & (y >= 0) & (x <= width - len(stamp)) & (y <= height - len(stamp))]
         down, across = np.nonzero(stamp >> 24 > 100)
-        self._pixels.reshape(-1)[starts[:, None] + down * width + across] = stamp[down, across]
+        places = self._corners(xy, len(stamp))[:, None] + down * self._pixels.shape[1] + across
+        self._pixels.reshape(-1)[places] = stamp[down, across]
+
+    def _corners(self, xy: Floats, side: int) -> Ints:
+        """Where in the flattened image a square around each point begins, for those that fit."""
+        height, width = self._pixels.shape
+        x, y = (self._on_screen(xy) * self._ratio - (side - 1) / 2).astype(np.int64).T
+        return np.asarray((y * width + x)[(x >= 0) & (y >= 0) & (x <= width - side) & (y <= height - side)])
 
     def _specks(self, xy: Floats, ink: Ink) -> None:
-        side = round(2 * self._ratio)
-        self._stamp(xy, np.full((side, side), QColor(ink.colour).rgb(), np.uint32))
+        side, colour = round(2 * self._ratio), QColor(ink.colour).rgb()
+        if len(xy) < _AT_ONCE:
+            self._stamp(xy, np.full((side, side), colour, np.uint32))
+            return
+        marked = np.zeros(self._pixels.shape, np.uint8)  # A quarter of the image's size, which the cache can hold.
+        for start in range(0, len(xy), _AT_ONCE):
+            marked.reshape(-1)[self._corners(xy[start : start + _AT_ONCE], side)] = 1
+        marked = cv2.dilate(marked, np.ones((side, side), np.uint8), anchor=(side - 1, side - 1))
+        np.putmask(self._pixels, marked.view(bool), colour)
 
     def markers(self, xy: Floats, ink: Ink, marker: Marker, radius: float) -> None:
-        xy = xy.compress(self.sees(xy), axis=0)
+        xy = self._seen(xy)
         spread = (np.ptp(xy, axis=0) * self.zoom).prod() if len(xy) > _FEW / 4 else np.inf
         if len(xy) > min(_MANY, spread / (5 * radius) ** 2):  # Markers would hide what they mark.
             self._specks(xy, ink)
@@ -154,29 +193,39 @@ class Sketch:
     def polygons_at(self, bounds: Floats, fetch: Callable[[Ints], Shapes], ink: Ink) -> None:
         """`fetch` gives the shapes of some rows of `bounds`. It is asked only for those large enough to draw."""
         rows = np.flatnonzero(self.sees(bounds))
-        bounds = bounds[rows]
-        extent = np.maximum((bounds[:, 2] - bounds[:, 0]) * self.zoom[0], (bounds[:, 3] - bounds[:, 1]) * self.zoom[1])
+        bounds = bounds if len(rows) == len(bounds) else take(bounds, rows)
+        extent = self._extents(bounds)
         drawn = extent > (3 if np.count_nonzero(extent > 3) < 4 * _MANY else 10)
         if not drawn.all():
-            self._specks((bounds[~drawn, :2] + bounds[~drawn, 2:]) / 2, ink)
-        shapes, extent = fetch(rows[drawn]), extent[drawn]
+            centres = bounds[:, :2] + bounds[:, 2:]
+            centres /= 2
+            self._specks(take(centres, np.flatnonzero(~drawn)) if drawn.any() else centres, ink)
+        rows, extent = rows[drawn], extent[drawn]
+        for start in range(0, len(rows), _FEW):
+            some = slice(start, start + _FEW)
+            self._outline(fetch(rows[some]), extent[some], ink, len(rows))
+
+    def _outline(self, shapes: Shapes, extent: Floats, ink: Ink, count: int) -> None:
+        """Some of `count` shapes."""
+        give_way()
         huge = extent > 2 * self.size.max()  # Qt dashes and fills all of an outline, in view or not.
         shapes[huge] = shapely.clip_by_rect(shapely.make_valid(shapes[huge]), *self.around(20))
-        if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES:
+        if shapely.get_num_coordinates(shapes).mean() * count > _MOST_VERTICES:
             shapes = shapely.simplify(shapes, 0.6 / self.zoom.max(), preserve_topology=False)
         parts = shapely.orient_polygons(polygon_parts(shapes)[0])
         rings, part = shapely.get_rings(parts, return_index=True)
         xy, ring = shapely.get_coordinates(rings, return_index=True)
         # Qt's filling and wide strokes slow with the square of a path's size, and hold Python's lock meanwhile.
-        cuts = np.searchsorted(part[ring], np.arange(0, len(parts), 12 if len(shapes) < _FEW else 200)[1:])
+        cuts = np.searchsorted(part[ring], np.arange(0, len(parts), 6 if count < _FEW else 100)[1:])
         for points, line in zip(np.split(self._on_screen(xy), cuts), np.split(ring, cuts), strict=True):
+            give_way()
             path = joined_path(points, line)
-            if ink.fill and len(shapes) < _MANY:
+            if ink.fill and count < _MANY:
                 path.setFillRule(Qt.FillRule.WindingFill)
                 self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
                 self._painter.fillPath(path, ink.shade(ink.fill))
             if ink.width:
-                self._stroke(path, ink, fine=len(shapes) < _FEW)
+                self._stroke(path, ink, fine=count < _FEW)
 
     def wipe(self, shape: Any) -> None:
         """Make a polygon transparent again."""

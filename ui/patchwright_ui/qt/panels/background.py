@@ -64,7 +64,7 @@ class _Gallery(QAbstractListModel):
         if role != Qt.ItemDataRole.DecorationRole:
             return None
         place = scene, int(patches.col[patch]), int(patches.row[patch]), self.plan.spec.patch_size_px, self._display
-        if place not in self._thumbnails and not self._lane.is_running(place):
+        if place not in self._thumbnails and place not in self._lane.running:
             self._lane.run(partial(self._read, place), partial(self._arrived, place), key=place)
         return self._thumbnails.get(place, self._blank)
 
