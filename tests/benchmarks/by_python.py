@@ -46,7 +46,7 @@ def planned():
 
 def editing():
     project = planned().project
-    shapes = shapely.buffer(project.labels.shapes[:9], 1)
+    shapes = shapely.buffer(project.labels.shapes_at(slice(9)), 1)
     times = [timed(lambda s=s: project.apply(edits.add_labels(project.content, s, "object"))) for s in shapes]
     note("Edit, stored, ms", 1000 * statistics.median(times))
     note("Check labels, s", timed(lambda: pw.check_labels(project)))

@@ -75,7 +75,7 @@ class Watched(Driver):
         """Show this many pixels of the scene, around one of its labels. Returns where that is."""
         scene, project = self.session.scene, self.session.project
         row = project.content.labels.rows_near(scene.footprint(project.crs, margin_px=-150).bounds)[0][0]
-        centre = shapely.get_coordinates(scene.to_pixels(project.content.labels.base.shapes[row], project.crs))[0]
+        centre = shapely.get_coordinates(scene.to_pixels(project.content.labels.base.shapes_at([row]), project.crs))[0]
         self.map.zoom_to((*centre, *centre))
         self.map.zoom_by((self.map.view[2] - self.map.view[0]) / across_px)
         return centre

@@ -94,6 +94,8 @@ def apply_bounds(matrix: Affine, bounds: Ints | Floats) -> Floats:
 
 
 def apply(matrix: Affine, shapes: Any) -> Any:
+    if isinstance(shapes, np.ndarray) and not shapes.size:  # With thousands of scenes, most calls are of this kind.
+        return shapes
     return shapely.transform(shapes, lambda xy: apply_points(matrix, xy))
 
 

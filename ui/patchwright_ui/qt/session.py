@@ -82,8 +82,8 @@ class Session(QObject):
         self.training, self.comparing, self.predicting, self.exporting, self.diagnosing = (
             JobThread(self, project.ledger) for _ in range(5)
         )
-        self._live, self._planner = project, Planner()
         self._cancel = threading.Event()
+        self._live, self._planner = project, Planner(**self.reporting)
         #: Of the latest change, until the plan after it has arrived.
         self._account: str | None = None
         self._lane = self.new_lane()
@@ -95,6 +95,9 @@ class Session(QObject):
         self.saver.synced.connect(self._synced)
         self.saver.ticked.connect(self._watch_settings)
         self.saver.backup_failed.connect(lambda error: self.told.emit(f"No backup could be made. {error}"))
+
+    def start(self) -> None:
+        """Once the panels are listening."""
         self._watch_settings()
         self._replan()
 
@@ -296,11 +299,19 @@ class Session(QObject):
         def work() -> tuple[PatchPlan | None, dict[str, Any], list[str]]:
             try:
                 plan = self._planner.plan(self._live, spec) if self._live.scenes else None
+            except Cancelled as error:
+                return (
+                    None,
+                    {},
+                    [f"{error.subject} has to be read once before it gets patches. The next change starts that."],
+                )
             except PatchwrightError as error:
                 return None, {}, [str(error)]
             return (plan, plan.summary(), plan_notices(plan)) if plan is not None else (None, {}, [])
 
         def done(result: tuple[PatchPlan | None, dict[str, Any], list[str]]) -> None:
+            self._cancel.clear()
+            self.progressed.emit(None)
             before = set(map(_gist, self.notices))
             self.plan, self.counts, self.notices = result
             # What a change has done to the plan, such as losing its held-out ground, must not go unseen.

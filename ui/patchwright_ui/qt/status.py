@@ -39,7 +39,8 @@ class Status(QStatusBar):
             signal.connect(self._show_selected)
         self.saved.setMinimumWidth(self.saved.fontMetrics().horizontalAdvance("Not saved") + 24)
         self.saved.setToolTip("Each edit is written to the project's labels.gpkg at once.")
-        self._progress(None)
+        self._bar.hide()
+        self.cancel.hide()
         self._scene_changed()
         self._show_saved()
 
@@ -61,6 +62,8 @@ class Status(QStatusBar):
         )
 
     def _progress(self, progress: Progress | None) -> None:
+        if progress is None and self._bar.isHidden():  # A passing note stays.
+            return
         for widget in (self._bar, self.cancel):
             widget.setVisible(progress is not None)
         self._fading.stop()

@@ -1,6 +1,6 @@
 """The main window: the start page or a workspace, the menus, and drops."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
@@ -31,6 +31,8 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.start = StartPage()
         self.workspace: Workspace | None = None
+        #: One that is being built.
+        self._rising: Workspace | None = None
         self._pages = QStackedWidget(self)
         self._pages.addWidget(self.start)
         self.setCentralWidget(self._pages)
@@ -104,9 +106,19 @@ class MainWindow(QMainWindow):
 
         def show(project: Project) -> None:
             remember_project(project.folder)
-            self._show_workspace(project)
-            if dropped and self.workspace:
-                self.workspace.take(dropped)
+            self._show_workspace(None)
+            self.start.show_busy(task)
+            self._rising = Workspace(project, self._pages)
+            build(self._rising, self._rising.build())
+
+        def build(space: Workspace, steps: Iterator[None]) -> None:
+            for _ in steps:
+                self._lane.run(lambda: None, lambda _: build(space, steps))
+                return
+            self._rising = None
+            self._show_workspace(space)
+            if dropped:
+                space.take(dropped)
 
         def begin() -> None:
             if self._lane.idle:
@@ -149,7 +161,7 @@ class MainWindow(QMainWindow):
             text = f"{problem}\n\nIf you close, Patchwright will try to keep a copy in your user data folder."
             confirm(self, question, text, "Close", then)
 
-    def _show_workspace(self, project: Project | None) -> None:
+    def _show_workspace(self, space: Workspace | None) -> None:
         if old := self.workspace:
             self.workspace = None
             try:
@@ -162,16 +174,16 @@ class MainWindow(QMainWindow):
         self.start.show_busy("")
         for menu in (self._edit, self._tools):
             menu.clear()
-            menu.setEnabled(project is not None)
-        if project:
-            self.workspace = Workspace(project, self._pages)
+            menu.setEnabled(space is not None)
+        if space:
+            self.workspace = space
             self._edit.addActions(self.workspace.map.commands.menu)
             self._tools.addActions(self.workspace.map.menu)
             self._view.addAction(self.workspace.map.hide_labels)
             self._pages.setCurrentIndex(self._pages.addWidget(self.workspace))
-        self.setWindowTitle(f"{project.name} – Patchwright" if project else "Patchwright")
+        self.setWindowTitle(f"{space.session.project.name} – Patchwright" if space else "Patchwright")
         for action in self._project_actions:
-            action.setEnabled(project is not None)
+            action.setEnabled(space is not None)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -194,6 +206,9 @@ class MainWindow(QMainWindow):
         else:
             self._show_workspace(None)
             self._lane.close()
+            if rising := self._rising:
+                self._rising = None
+                rising.session.close()
 
     def shut_down(self) -> None:
         """Close without asking."""

@@ -1,5 +1,7 @@
 """An open project: the panels around the map, wired together."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QScrollArea, QSplitter, QTabWidget, QWidget
@@ -56,16 +58,31 @@ def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int, int]) -> 
 class Workspace(QWidget):
     def __init__(self, project: Project, parent: QWidget) -> None:
         super().__init__(parent)
-        session = self.session = Session(project, self)
+        self.session = Session(project, self)
+        self.hide()
+
+    def build(self) -> Iterator[None]:
+        """In steps, between which the window stays alive."""
+        yield from self._make_panels()
+        yield from self._lay_out()
+        self._wire()
+        self.session.start()
+
+    def _make_panels(self) -> Iterator[None]:
+        session = self.session
         self.map, self.status = MapArea(session), Status(session)
+        yield
         self.scenes, self.layers = ScenesPanel(session), LayersPanel(session)
 
         self.patch, self.background = PatchPanel(session), BackgroundPanel(session)
         self.coverage, self.strategies = CoveragePanel(session), StrategiesPanel(session)
+        yield
         self.samples, self.curves = SamplesPanel(session), CurvesPanel()
         self.report = ReportPanel()
         self.checks = ChecksPanel(session)
+        yield
         self.train, self.export = TrainPanel(session, self.curves, self.report), ExportPanel(session)
+        yield
         self.predict = PredictPanel(session, self.map)
         self.queue = QueuePanel(
             session,
@@ -75,6 +92,12 @@ class Workspace(QWidget):
         )
         #: While the review's overlays show, the switches as they were before.
         self._before_review: dict[str, bool] = {}
+        yield
+        self.classes, self.display = ClassesPanel(session), DisplayPanel(session)
+        self.sampling, self.augment = SamplingPanel(session), AugmentPanel(session)
+        yield
+
+    def _lay_out(self) -> Iterator[None]:
         self.drawer = QTabWidget()
         for title, page in (
             ("Background", self.background),
@@ -89,11 +112,10 @@ class Workspace(QWidget):
         ):
             self.drawer.addTab(page, title)
 
-        self.classes, self.display, labelling = ClassesPanel(session), DisplayPanel(session), QWidget()
+        labelling = QWidget()
         layout = column(self.classes, self.display, margin=12, spacing=8)
         layout.setStretch(0, 1)
         labelling.setLayout(layout)
-        self.sampling, self.augment = SamplingPanel(session), AugmentPanel(session)
         self.steps = QTabWidget(documentMode=True)
         self.steps.setMinimumWidth(330)
         self.steps.tabBar().setExpanding(True)
@@ -111,7 +133,8 @@ class Workspace(QWidget):
             scroller.setWidget(panel)
             self.steps.addTab(scroller, title)
 
-        self.steps.setCurrentIndex(_SAMPLE if len(project.content.labels) else _LABEL)
+        self.steps.setCurrentIndex(_SAMPLE if len(self.session.project.content.labels) else _LABEL)
+        yield
 
         vertical = Qt.Orientation.Vertical
         left = _splitter(vertical, (self.scenes, 280, 1), (self.layers, 440, 1))
@@ -122,6 +145,13 @@ class Workspace(QWidget):
         layout = column(whole, self.status, spacing=0)
         layout.setStretch(0, 1)
         self.setLayout(layout)
+        yield
+        for part in (left, self._middle, self.steps):
+            part.ensurePolished()
+            yield
+
+    def _wire(self) -> None:
+        session = self.session
 
         self.safekeeping = Safekeeping(session, self.map, self)
         self.layers.switched.connect(self._layer_switched)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 import rasterio
 import shapely
 from affine import Affine
-from pyproj import CRS
+from pyproj import CRS, Geod
 from rasterio.enums import ColorInterp
 from rasterio.errors import RasterioError
 
@@ -92,11 +92,10 @@ class Scene:
     def extents_m(self, pixels: Floats) -> Floats:
         """(2, n): the ground width and height of the pixels at (n, 2) places."""
         here, *beside = (apply_points(self.transform, pixels + step) for step in np.array([(0, 0), (1, 0), (0, 1)]))
-        crs = CRS(self.crs)
-        geod = crs.get_geod()
-        if geod is None or crs.geodetic_crs is None:
-            return np.array([np.hypot(*(xy - here).T) * crs.axis_info[0].unit_conversion_factor for xy in beside])
-        here, *beside = (reproject_points(xy, self.crs, crs.geodetic_crs.to_wkt()) for xy in (here, *beside))
+        geod, degrees, metres = _measures(self.crs)
+        if geod is None or degrees is None:
+            return np.array([np.hypot(*(xy - here).T) * metres for xy in beside])
+        here, *beside = (reproject_points(xy, self.crs, degrees) for xy in (here, *beside))
         return np.array([geod.inv(*here.T.tolist(), *xy.T.tolist())[2] for xy in beside])
 
     @property
@@ -143,13 +142,30 @@ class Scene:
         return np.hstack([corners.min(axis=0), corners.max(axis=0)])
 
     def footprint(self, crs: str, *, margin_px: float = 0) -> Any:
-        outline = shapely.box(-margin_px, -margin_px, self.width + margin_px, self.height + margin_px)
-        return self.to_world(outline, crs)
+        if (key := (crs, margin_px)) not in self._footprints:
+            outline = shapely.box(-margin_px, -margin_px, self.width + margin_px, self.height + margin_px)
+            self._footprints[key] = self.to_world(outline, crs)
+        return self._footprints[key]
+
+    @cached_property
+    def _footprints(self) -> dict[tuple[str, float], Any]:
+        """Every plan asks for each scene's several times."""
+        return {}
 
     def clip(self, shape: Any, crs: str) -> Any:
         """The part of a shape that lies on the scene, in pixels. The shape may span the globe."""
+        if shape.is_empty:
+            return shapely.Polygon()
         near = shapely.intersection(shape, self.footprint(crs, margin_px=2))
         return shapely.intersection(shapely.make_valid(self.to_pixels(near, crs)), self.outline)
+
+
+@lru_cache(maxsize=256)
+def _measures(crs: str) -> tuple[Geod | None, str | None, float]:
+    """A CRS's ellipsoid and its longitude and latitude, if it has them, and the size of its unit."""
+    parsed = CRS(crs)
+    degrees = parsed.geodetic_crs
+    return parsed.get_geod(), None if degrees is None else degrees.to_wkt(), parsed.axis_info[0].unit_conversion_factor
 
 
 @contextmanager

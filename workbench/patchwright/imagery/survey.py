@@ -4,13 +4,14 @@ It gives the display stretch, the spectra of background candidates, and where no
 """
 
 import math
+import os
 import threading
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
@@ -37,13 +38,15 @@ class Survey:
     valid: Bools
     #: False where the file has no way to mark nodata, so that none can lie between the samples.
     may_hold_nodata: bool
+    #: (2, bands): the 2nd and 98th percentile of each band.
+    value_range: Floats
 
-    @cached_property
-    def value_range(self) -> Floats:
-        """(2, bands): the 2nd and 98th percentile of each band."""
-        rows = np.flatnonzero(self.valid)
-        values = self.samples.reshape(self.valid.size, -1).take(rows[:: len(rows) // 20_000 + 1], axis=0)
-        return np.percentile(values.astype(np.float64), [2, 98], axis=0)
+    @classmethod
+    def of(cls, step: int, samples: Image, valid: Bools, may_hold_nodata: bool) -> Self:
+        samples[~valid] = 0
+        rows = np.flatnonzero(valid)
+        values = samples.reshape(valid.size, -1).take(rows[:: len(rows) // 20_000 + 1], axis=0)
+        return cls(step, samples, valid, may_hold_nodata, np.percentile(values.astype(np.float64), [2, 98], axis=0))
 
     @cached_property
     def extremes(self) -> Floats:
@@ -52,8 +55,8 @@ class Survey:
         return np.array([values.min(axis=0), values.max(axis=0)], np.float64)
 
     @cached_property
-    def _all_valid(self) -> bool:
-        return bool(self.valid.all())
+    def has_holes(self) -> bool:
+        return not (self.valid.all() if any(self.valid.strides) else self.valid.flat[0])
 
     @cached_property
     def _invalid_sums(self) -> Image:
@@ -66,7 +69,7 @@ class Survey:
 
     def nodata_share(self, scene: Scene, bounds: Ints) -> Floats:
         """The share of samples that are nodata in each of (n, 4) boxes on the scene's grid."""
-        if self._all_valid:
+        if not self.has_holes:
             return np.zeros(len(bounds))
         left, top = self.cells(scene, bounds[:, :2]).T
         right, bottom = self.cells(scene, bounds[:, 2:] - 0.5).T + 1
@@ -75,7 +78,9 @@ class Survey:
         return np.asarray(count / ((right - left) * (bottom - top)))
 
 
-_recent: LRUCache[str, Survey] = LRUCache(512 << 20, getsizeof=lambda s: s.samples.nbytes + 5 * s.valid.size)
+_recent: LRUCache[str, Survey] = LRUCache(
+    512 << 20, getsizeof=lambda s: s.samples.nbytes + 5 * s.valid.size * s.has_holes
+)
 _lock = threading.Lock()
 
 
@@ -91,8 +96,7 @@ def glance(scene: Scene, reader: Reader) -> Survey:
         samples, valid = spot_samples(layout, reader)
         if not valid.any():
             return survey(scene, reader)
-        samples[~valid] = 0
-        return Survey(layout.scene.width // valid.shape[1], samples, valid, reader.may_hold_nodata(scene))
+        return Survey.of(layout.scene.width // valid.shape[1], samples, valid, reader.may_hold_nodata(scene))
 
     layout = FileLayout.of(scene, reader)
     return _kept(f"{_shelf.key(scene)}-glance", take, never) if layout.is_slow else survey(scene, reader)
@@ -103,7 +107,7 @@ def _kept(key: str, take: Callable[[], Survey], cancel: Cancel) -> Survey:
         with _lock:
             found = _recent.get(key)
         if found is None:
-            path = _shelf.folder / f"{key}.npz"
+            path = _shelf.folder / f"{key}.arrays"
             if (found := _load(path)) is None:
                 _save(path, found := take())
             with _lock:
@@ -129,24 +133,27 @@ def _take(scene: Scene, reader: Reader, on_event: OnEvent, cancel: Cancel) -> Su
         raise NoValidPixel(
             scene.path, "has no valid pixel: all of it is nodata", "Check its nodata value, or leave it out."
         )
-    samples[~valid] = 0
-    return Survey(step, samples, valid, reader.may_hold_nodata(scene))
+    return Survey.of(step, samples, valid, reader.may_hold_nodata(scene))
 
 
 def _load(path: Path) -> Survey | None:
     try:
-        with np.load(path) as file:
-            found = Survey(int(file["step"]), file["samples"], file["valid"], bool(file["masked"]))
-        path.touch()
-    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+        with path.open("rb") as file:
+            step, masked, holed = np.load(file).tolist()
+            value_range, samples = np.load(file), np.load(file)
+            valid = np.load(file) if holed else np.broadcast_to(True, samples.shape[:2])
+        os.utime(path)
+    except (OSError, EOFError, ValueError):
         return None
-    return found
+    return Survey(step, samples, valid, bool(masked), value_range)
 
 
 def _save(path: Path, found: Survey) -> None:
-    """A cache that cannot be written only costs time."""
+    """Plain arrays in a row, which load sooner than an archive. A cache that cannot be written only costs time."""
     with suppress(OSError, PatchwrightError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as new:
-            np.savez(new, step=found.step, samples=found.samples, valid=found.valid, masked=found.may_hold_nodata)
+        with replacing(path) as new, new.open("wb") as file:
+            facts = np.array([found.step, found.may_hold_nodata, found.has_holes])
+            for array in (facts, found.value_range, found.samples, *[found.valid] * found.has_holes):
+                np.save(file, array)
         _shelf.trim(path.stat().st_size)

@@ -19,6 +19,7 @@ Packed = NDArray[np.object_]
 VERTEX_BYTES = 16
 #: Work on so many stays in the processor's cache, and holds Python's lock for a few milliseconds at a time.
 _BLOCK_ROWS, _BLOCK_VERTICES = 10_000, 200_000
+_FEW = 100
 
 
 def is_packed(cells: Packed) -> Bools:
@@ -34,7 +35,10 @@ def vertex_counts(cells: Packed) -> Ints:
 
 def blocks(cells: Packed) -> Iterator[slice]:
     """Runs of rows, at least one, with a bounded number of rows and of vertices."""
-    for start in range(0, max(len(cells), 1), _BLOCK_ROWS):
+    if len(cells) < _FEW:
+        yield slice(0, len(cells))
+        return
+    for start in range(0, len(cells), _BLOCK_ROWS):
         some = cells[start : start + _BLOCK_ROWS]
         cuts = np.flatnonzero(np.diff(np.cumsum(vertex_counts(some)) // _BLOCK_VERTICES)) + 1
         yield from (slice(start + first, start + end) for first, end in pairwise([0, *cuts.tolist(), len(some)]))
@@ -42,7 +46,7 @@ def blocks(cells: Packed) -> Iterator[slice]:
 
 def blockwise(work: Callable[[Packed], NDArray[Any]], cells: Packed) -> NDArray[Any]:
     """What `work` gives for all rows."""
-    return work(cells) if len(cells) < 50 else np.concatenate([work(cells[rows]) for rows in blocks(cells)])
+    return work(cells) if len(cells) < _FEW else np.concatenate([work(cells[rows]) for rows in blocks(cells)])
 
 
 def ring_of(data: bytes) -> Floats:
@@ -95,7 +99,7 @@ def unpacked(cells: Packed) -> Shapes:
             shapes[plain] = shapely.polygons(shapely.linearrings(xy, indices=np.repeat(np.arange(len(counts)), counts)))
         return shapes
 
-    return blockwise(unpack, cells)
+    return blockwise(unpack, cells) if len(cells) else cells.copy()
 
 
 def changed(change: Callable[[Shapes], Shapes], cells: Packed) -> Packed:

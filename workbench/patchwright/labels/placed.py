@@ -15,6 +15,7 @@ from patchwright.geometry import apply, apply_bounds, apply_points, burn, parts_
 from patchwright.imagery.scene import Scene
 from patchwright.labels.box_tree import Index
 from patchwright.labels.content import IGNORED, REJECTED, Content
+from patchwright.labels.layered import Layered
 from patchwright.labels.packing import Packed, blockwise, bounds_around, ring_of, vertices
 from patchwright.labels.pruning import Pruner, pruned
 from patchwright.labels.table import LabelTable
@@ -23,6 +24,7 @@ from patchwright.labels.table import LabelTable
 _MARGIN_PX = 430
 #: Of a label that is burnt whole.
 _MOST_VERTICES = 200
+_NOTHING = shapely.STRtree([])
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,10 @@ class PlacedLabels:
     @cached_property
     def _across(self) -> tuple[Ints, Floats]:
         """The labels that reach over the scene's edge, and each one's area on the scene."""
-        rows = np.flatnonzero(~self._inside)
+        left, top, right, bottom = self.bounds.T
+        reaching = (right > 0) & (bottom > 0) & (left < self.scene.width) & (top < self.scene.height)
+        if not len(rows := np.flatnonzero(reaching & ~self._inside)):
+            return rows, np.empty(0)
         areas = shapely.area(shapely.intersection(shapely.make_valid(self.pixels(rows)), self.scene.outline))
         return rows[areas > 0.25], areas[areas > 0.25]
 
@@ -95,9 +100,11 @@ class PlacedLabels:
     @cached_property
     def is_labelled(self) -> bool:
         """Whether someone has worked on this scene, as opposed to labels reaching in from its neighbour."""
+        if self._inside.any():
+            return True
         rows, areas = self._across
         mostly_here = areas > np.minimum(0.9 * shapely.area(self.pixels(rows)), 0.01 * self.scene.outline.area)
-        return bool(self._inside.any() or mostly_here.any())
+        return bool(mostly_here.any())
 
     @cached_property
     def labelled_share(self) -> float:
@@ -187,11 +194,12 @@ def place_labels(scene: Scene, content: Content) -> PlacedLabels:
     elif table is not labels:
         tree = _PartOfTree(tree, rows)
     complete = scene.clip(content.complete, crs)
-    rejected, ignored = (
-        shapely.STRtree(shapely.make_valid(scene.to_pixels(near.shapes[near.values == value], crs)))
-        for near, value in (
-            (content.reviewed.near(reach.bounds), REJECTED),
-            (content.areas.near(reach.bounds), IGNORED),
-        )
-    )
+
+    def marked(layer: Layered, value: int) -> Any:
+        if not layer.counts[value]:
+            return _NOTHING
+        near = layer.near(reach.bounds)
+        return shapely.STRtree(shapely.make_valid(scene.to_pixels(near.shapes_at(near.values == value), crs)))
+
+    rejected, ignored = marked(content.reviewed, REJECTED), marked(content.areas, IGNORED)
     return PlacedLabels(scene, rows, table, tree, content.ranks, complete, rejected, ignored)

@@ -289,7 +289,8 @@ def transaction(path: Path, *, write: bool = False, wait_s: float = WAIT_S) -> I
         store = Store(connection)
         store.crs()  # A file that is no store is refused before anything is written to it.
         with write_ahead(connection, path) if write else nullcontext():
-            connection.execute("PRAGMA cache_size=-200000")  # In kB, and taken only as needed: an import's R-tree.
+            if write:
+                connection.execute("PRAGMA cache_size=-200000")  # In kB, and taken only as needed: an import's R-tree.
             connection.execute("PRAGMA temp_store=MEMORY")  # The triggers make each row keep a journal of its own.
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             if write:

@@ -116,7 +116,7 @@ def _write_swap(store: Store, layer: str, swap: Swap, attributes: Any, own: OwnF
     store.set_attributes(layer, attributes[swap.added.values[kept]].tolist(), swap.added.ids[kept])
     added = swap.added[~kept]
     # An id that comes back may still have a row, one whose shape a GIS has emptied.
-    removed = np.union1d(np.setdiff1d(swap.removed.ids, swap.added.ids[kept]), added.ids)
+    removed = np.concatenate([swap.removed.without(swap.added.ids).ids, added.ids])
     removed = removed[removed < store.next_id(layer)]
     own.update({(layer, fid): fields for fid, fields in store.own_fields(layer, removed).items()})
     store.remove(layer, removed.tolist())

@@ -76,7 +76,8 @@ def _clear(origins: Ints, labels: PlacedLabels, inner: cKDTree | None, size: int
     clear = np.ones(len(origins), bool)
     if inner is not None:  # A point known to be inside a label rules out most windows far sooner than its outline.
         clear = np.isinf(inner.query(centres, p=2 if buffered else np.inf, distance_upper_bound=reach)[0])
-    rows = np.flatnonzero(clear)
+    if not len(rows := np.flatnonzero(clear)):
+        return clear
     squares = np.hstack([centres - reach, centres + reach])[rows]
     window, label = labels.near(squares)
     distinct, which = np.unique(label, return_inverse=True)

@@ -104,7 +104,7 @@ def _pairs(tree: cKDTree, box: Ints, size: int, sign: int) -> tuple[Ints, Ints]:
 def _any_window_holds(tree: cKDTree, box: Ints, size: int) -> Bools:
     """The nearest window settles it for most boxes; the others are checked against all within reach."""
     centre, play = _play(box, size, -1)
-    distance, nearest = tree.query(centre, p=np.inf, workers=-1)
+    distance, nearest = tree.query(centre, p=np.inf, workers=-1 if len(box) > 5000 else 1)
     holds: Bools = (np.abs(tree.data[nearest] - centre) <= play).all(axis=1)
     others = np.flatnonzero(~holds & (distance <= play.max(axis=1)) & (play.min(axis=1) >= 0))
     holds[others[_pairs(tree, box[others], size, -1)[0]]] = True

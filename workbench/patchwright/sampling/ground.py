@@ -12,6 +12,7 @@ import shapely
 
 from patchwright.arrays import Bools, Floats, Ints
 from patchwright.geometry import TOLERANCE_PX, boxes, burn, parts_of
+from patchwright.imagery.scene import Scene
 from patchwright.labels.placed import PlacedLabels
 from patchwright.sampling.regions import Regions
 from patchwright.sampling.spec import TRAIN
@@ -43,6 +44,8 @@ class Ground:
     @cached_property
     def _notches(self) -> Floats:
         """Bounds of what the shape lacks of its box; none for a rectangle."""
+        if self.shape.area == np.prod(self.box[2:] - self.box[:2]):
+            return np.empty((0, 4))
         return np.asarray(shapely.bounds(parts_of(shapely.box(*self.box).difference(self.shape)))).reshape(-1, 4)
 
     @cached_property
@@ -58,6 +61,8 @@ class Ground:
     @cached_property
     def _holes(self) -> Floats:
         """The notches that are rectangles themselves, as those of a split by regions are."""
+        if self.is_rectangle:
+            return self._notches
         empty: Bools = shapely.area(shapely.intersection(boxes(self._notches), self.shape)) == 0
         return self._notches[empty]
 
@@ -91,11 +96,13 @@ class Ground:
 
     def lattice(self, size: int, stride: int) -> Ints:
         """(n, 2) origins of a window that slides over the box; the last one is flush with the edge."""
-        axes = [
-            np.unique([*range(low, high - size, stride), max(low, high - size)])
-            for low, high in zip(self.box[:2], self.box[2:], strict=True)
-        ]
-        return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+        left, top, right, bottom = self.box.tolist()
+        xs, ys = (
+            [*range(low, high - size, stride), max(low, high - size)] for low, high in ((left, right), (top, bottom))
+        )
+        origins = np.empty((len(ys), len(xs), 2), np.int64)
+        origins[..., 0], origins.T[1] = xs, ys
+        return origins.reshape(-1, 2)
 
     def pull_in(self, origins: Ints, keep: Ints, size: int) -> Ints:
         """Move windows that overhang by the least that puts them on the ground with their `keep` box inside.
@@ -159,12 +166,24 @@ def grounds_in(shape: Any, scene: int, split: int) -> list[Ground]:
     return grounds
 
 
+def _sole_splits(scenes: Sequence[Scene], regions: Regions, crs: str) -> dict[int, int]:
+    """For each scene that lies within one region and reaches into no other, as most of many do: its split."""
+    inner = np.array([scene.footprint(crs, margin_px=-_SNAP_PX / 4) for scene in scenes], object)
+    scene, region = regions.tree.query(inner, predicate="intersects")
+    sole = (np.bincount(scene)[scene] == 1) & shapely.within(inner[scene], regions.shapes[region])
+    return dict(zip(scene[sole].tolist(), regions.splits[region[sole]].tolist(), strict=True))
+
+
 def lay_out_grounds(
     placed: Sequence[PlacedLabels], regions: Regions, crs: str, *, has_complete: bool
 ) -> tuple[Ground, ...]:
     """Each scene's share of each split. Where complete areas exist, held-out ground lies inside them."""
-    grounds = []
+    grounds, sole = [], _sole_splits([labels.scene for labels in placed], regions, crs)
     for index, labels in enumerate(placed):
+        if (split := sole.get(index)) is not None and (split == TRAIN or not has_complete):
+            scene = labels.scene
+            grounds.append(Ground(index, split, scene.outline, np.array([0, 0, scene.width, scene.height])))
+            continue
         near = regions[np.sort(regions.tree.query(labels.scene.footprint(crs)))]
         # Regions that overlap after an edit in a GIS go to the later split, so held-out ground never leaks.
         taken = shapely.Polygon()

@@ -45,8 +45,8 @@ def scene_groups(scenes: Sequence[Scene], placed: Sequence[PlacedLabels], crs: s
     pixel_areas = areas / [scene.width * scene.height for scene in scenes]
     pairs = shapely.STRtree(footprints).query(footprints, predicate="intersects")
     overlap = shapely.area(shapely.intersection(*footprints[pairs])) > pixel_areas[pairs[0]] / 2
-    crossing = [labels.rows[labels.crossing] for labels in placed]
-    sharing = [first < second and np.isin(crossing[first], crossing[second]).any() for first, second in pairs.T]
+    crossing = [set(labels.rows[labels.crossing].tolist()) for labels in placed]
+    sharing = [not crossing[first].isdisjoint(crossing[second]) for first, second in pairs.T.tolist()]
     linked = pairs[:, overlap | np.array(sharing, bool)]
     owners = connected_components(coo_matrix((np.ones(linked.shape[1]), linked), (len(scenes),) * 2), directed=False)[1]
     groups = []

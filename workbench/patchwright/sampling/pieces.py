@@ -1,9 +1,10 @@
 """Labels cut into single polygons on single grounds, each with the point that anchors its patch."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -57,41 +58,50 @@ def cut_pieces(grounds: Sequence[Ground], placed: Sequence[PlacedLabels], crs: s
     for index, ground in enumerate(grounds):
         labels = placed[ground.scene]
         near = np.flatnonzero(ground.may_touch(labels.bounds))
-        around = footprints.geometries[footprints.query(labels.scene.footprint(crs, margin_px=4))]
-        imagery = shapely.union_all(shapely.make_valid(labels.scene.to_pixels(around, crs)))
+        imagery = cache(partial(_imagery_around, labels.scene, footprints, crs))
         blocks += [
             (index, ground, labels, near[rows], imagery, reader) for rows in packing.blocks(labels.table.packed[near])
         ]
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1), thread_name_prefix="pieces") as pool:
+    # On small blocks, threads would only hand Python's lock to and fro.
+    threads = min(4, os.cpu_count() or 1) if sum(len(block[3]) for block in blocks) > 50 * len(blocks) else 1
+    with ThreadPoolExecutor(threads, thread_name_prefix="pieces") as pool:
         return Pieces.joined(list(pool.map(lambda block: _cut(*block), blocks)))
 
 
-def _cut(index: int, ground: Ground, labels: PlacedLabels, near: Ints, imagery: Any, reader: Reader) -> Pieces:
-    """`imagery` is the scene and its neighbours, in its pixels."""
+def _imagery_around(scene: Scene, footprints: shapely.STRtree, crs: str) -> Any:
+    """The scene and its neighbours, in its pixels."""
+    around = footprints.geometries[footprints.query(scene.footprint(crs, margin_px=4))]
+    return shapely.union_all(shapely.make_valid(scene.to_pixels(around, crs)))
+
+
+def _cut(
+    index: int, ground: Ground, labels: PlacedLabels, near: Ints, imagery: Callable[[], Any], reader: Reader
+) -> Pieces:
     scene, shapes, bounds = labels.scene, labels.table.packed[near], take(labels.bounds, near)
     entire = ground.covers(bounds)
-    crossing = np.flatnonzero(~entire)
-    shown = shapely.intersection(shapely.make_valid(labels.pixels(near[crossing])), imagery)
-    clipped = shapely.intersection(shown, ground.shape)
-    shapes[crossing], bounds[crossing] = apply(scene.transform, clipped), shapely.bounds(clipped)
-    entire[crossing] = shapely.area(shown) - shapely.area(clipped) < 0.01
+    if len(crossing := np.flatnonzero(~entire)):
+        shown = shapely.intersection(shapely.make_valid(labels.pixels(near[crossing])), imagery())
+        clipped = shapely.intersection(shown, ground.shape)
+        shapes[crossing], bounds[crossing] = apply(scene.transform, clipped), shapely.bounds(clipped)
+        entire[crossing] = shapely.area(shown) - shapely.area(clipped) < 0.01
 
     parts, owners = single_polygons(shapes)
     label_box = whole_pixels(bounds[owners])
     box = label_box.copy()
-    several = np.bincount(owners, minlength=len(shapes))[owners] > 1
-    box[several] = whole_pixels(shapely.bounds(apply(~scene.transform, unpacked(parts[several]))))
+    if (several := np.bincount(owners, minlength=len(shapes))[owners] > 1).any():
+        box[several] = whole_pixels(shapely.bounds(apply(~scene.transform, unpacked(parts[several]))))
 
     outlines = Outlines(parts, ~scene.transform)
     area, centre = outlines.area_and_centroid()
-    outside = ~outlines.contain(centre)  # As for an oxbow lake.
-    centre[outside] = apply_points(
-        ~scene.transform, shapely.get_coordinates(shapely.point_on_surface(unpacked(parts[outside])))
-    )
+    if (outside := ~outlines.contain(centre)).any():  # As for an oxbow lake.
+        centre[outside] = apply_points(
+            ~scene.transform, shapely.get_coordinates(shapely.point_on_surface(unpacked(parts[outside])))
+        )
     pin = np.floor(centre).astype(np.int64)
     unsure = np.flatnonzero(~(outlines.contain(pin + 0.5) & _usable(pin, ground, scene, reader)))
     in_pixels = apply(~scene.transform, unpacked(parts[unsure]))
-    pin[unsure] = pins_near(in_pixels, centre[unsure], ground, scene, reader)
+    if len(unsure):
+        pin[unsure] = pins_near(in_pixels, centre[unsure], ground, scene, reader)
     for row, part in zip(unsure, in_pixels, strict=True):
         if pin[row, 0] < 0 and (box[row, 2:] - box[row, :2]).max() > 2:
             pin[row] = _search_pin(part, box[row], centre[row], ground, scene, reader)

@@ -14,8 +14,10 @@ from patchwright.errors import PatchwrightError
 from patchwright.geometry import boxes
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import file_identity
+from patchwright.imagery.survey import survey
 from patchwright.labels.placed import PlacedLabels, place_labels
 from patchwright.processes import is_follower
+from patchwright.progress import Cancel, OnEvent, ignore, never
 from patchwright.project import Project
 from patchwright.sampling.anchors import Anchors, find_anchors
 from patchwright.sampling.background import Candidates, choose_background, find_candidates, wanted_background
@@ -43,7 +45,9 @@ def plan_patches(project: Project, spec: SamplingSpec | None = None) -> PatchPla
 class Planner:
     """Plans again and again, redoing only the stages whose inputs changed. One thread may use it at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, on_event: OnEvent = ignore, cancel: Cancel = never) -> None:
+        """Those are for the first reading of a large scene without overviews, which may take minutes."""
+        self._on_event, self._cancel = on_event, cancel
         self._stages: dict[str, tuple[object, Any]] = {}
 
     def _stage(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
@@ -79,6 +83,9 @@ class Planner:
         regions = stored + provisional
 
         def lay_out() -> Layout:
+            for labels in placed:
+                if len(labels.on_scene) or spec.strategy != "object":
+                    survey(labels.scene, reader, on_event=self._on_event, cancel=self._cancel)
             grounds = lay_out_grounds(placed, regions, project.crs, has_complete=project.has_complete_areas)
             return Layout(
                 project.crs, placed, regions, provisional, grounds, cut_pieces(grounds, placed, project.crs, reader)

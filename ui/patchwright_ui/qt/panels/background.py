@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from cachetools import LRUCache
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QKeySequence, QPixmap, QShortcut
 from PySide6.QtWidgets import QListView
 
@@ -24,20 +24,22 @@ from patchwright_ui.qt.widgets.basics import button, column, label, plain_tip, r
 from patchwright_ui.qt.widgets.lazy import LazyWidget
 from patchwright_ui.qt.widgets.table import Index
 
-_SIDE = 112
+_SIDE, _BATCH = 112, 500
 #: A scene, a window's column, row and size, and its colours.
 Place = tuple[Scene, int, int, int, DisplaySpec]
 
 
 class _Gallery(QAbstractListModel):
-    """Thumbnails are read when the view first asks for them."""
+    """Thumbnails are read when the view asks for them. It lays out all rows it knows of, so they come in batches."""
+
+    pictured = Signal()
 
     def __init__(self, lane: Lane, parent: QObject) -> None:
         super().__init__(parent)
         self.reader = Reader()
         self.plan: PatchPlan | None = None
         self.rows: Ints = np.empty(0, np.int64)
-        self._lane, self._display = lane, DisplaySpec()
+        self._lane, self._display, self._listed = lane, DisplaySpec(), _BATCH
         self._thumbnails: LRUCache[Place, QPixmap] = LRUCache(600)
         self._blank = QPixmap(_SIDE, _SIDE)
         self._blank.fill(Qt.GlobalColor.transparent)
@@ -52,7 +54,15 @@ class _Gallery(QAbstractListModel):
         self.endResetModel()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return 0 if parent.isValid() else len(self.rows)
+        return 0 if parent.isValid() else min(len(self.rows), self._listed)
+
+    def canFetchMore(self, parent: Index) -> bool:
+        return not parent.isValid() and self._listed < len(self.rows)
+
+    def fetchMore(self, _: Index) -> None:
+        self.beginInsertRows(QModelIndex(), self._listed, min(len(self.rows), self._listed + _BATCH) - 1)
+        self._listed += _BATCH
+        self.endInsertRows()
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         if self.plan is None:
@@ -73,21 +83,20 @@ class _Gallery(QAbstractListModel):
 
     def _arrived(self, place: Place, image: QImage) -> None:
         self._thumbnails[place] = QPixmap.fromImage(image)
-        if len(self.rows):
-            self.dataChanged.emit(self.index(0), self.index(len(self.rows) - 1), [Qt.ItemDataRole.DecorationRole])
+        self.pictured.emit()
 
 
 def _keys(plan: PatchPlan, rows: Ints) -> Ints:
-    patches = plan.patches[rows]
-    return patches.ground << 44 | patches.row << 22 | patches.col
+    patches = plan.patches
+    return patches.ground[rows] << 44 | patches.row[rows] << 22 | patches.col[rows]
 
 
 def _in_place(old: Ints, new: Ints, rows: Ints) -> Ints:
     """The rows in an order that leaves the patches that stay where they were, and puts newcomers in the gaps."""
-    _, was, now = np.intersect1d(old, new, return_indices=True)
+    _, was, now = np.intersect1d(old, new, assume_unique=True, return_indices=True)
     slots = np.full(len(new), -1)
     slots[now] = was
-    slots[slots < 0] = np.setdiff1d(np.arange(len(old) + len(new)), was)[: len(new) - len(now)]
+    slots[slots < 0] = np.delete(np.arange(len(old) + len(new)), was)[: len(new) - len(now)]
     return rows[np.argsort(slots)]
 
 
@@ -104,6 +113,7 @@ class BackgroundPanel(LazyWidget):
         self.list.setSpacing(3)
         self.list.setStyleSheet("QListView::item { padding: 3px; } QListView::item:selected { background: white; }")
         self.list.setModel(self.model)
+        self.model.pictured.connect(self.list.viewport().update)
         self.list.selectionModel().currentChanged.connect(self._picked)
         self._hint = label("", "muted")
         self.veto = button("Veto (V)", self._veto, symbol="cancel")
