@@ -33,6 +33,10 @@ def importing(ui):
         ui.drop(FOLDER / "images")
         ui.until(lambda: ui.map.imagery.has_picture, 900)
         note("Add imagery to the first picture, s", seconds())
+        ui.until(lambda: ui.session.project.scenes and ui.map.is_drawn and ui.map.imagery.is_drawn, 900)
+        if pyramid := ui.map.imagery.far.pyramid:
+            ui.until(lambda: pyramid.is_ready, 900)
+            note("Pyramid, s", seconds())
         ui.until(lambda: ui.session.idle, 900)
         note("Add imagery, s", seconds())
     with ui.action("Import") as seconds:

@@ -11,6 +11,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 from rasterio.env import set_gdal_config
 
+from patchwright.allocator import share_one_heap
 from patchwright.errors import PatchwrightError
 from patchwright_ui.qt.dialogs.messages import show_error, show_message
 from patchwright_ui.qt.theme import apply_theme
@@ -21,6 +22,7 @@ def create_application() -> QApplication:
     # A paint takes Python's lock many times, and would wait 5 ms for each while a plan is being made.
     sys.setswitchinterval(0.0005)
     set_gdal_config("GDAL_CACHEMAX", 64 << 20)  # The map has a cache of finished tiles. Jobs keep their own setting.
+    share_one_heap()
     application = QApplication(["patchwright"])
     application.setApplicationName("Patchwright")
     apply_theme(application)

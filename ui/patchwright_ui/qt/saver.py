@@ -33,6 +33,8 @@ class Saver(QObject):
         self._backed_up: tuple[float, object] = -_BACKUP_EVERY_S, None
         self._timer = QTimer(self, interval=_LOOK_EVERY_MS)
         self._timer.timeout.connect(self._tick)
+
+    def start(self) -> None:
         self._timer.start()
         self._back_up()
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import shapely
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from patchwright.allocator import hand_back
 from patchwright.arrays import Floats
 from patchwright.errors import Cancelled, Damaged, PatchwrightError
 from patchwright.files import PROJECT_FILE
@@ -34,7 +35,7 @@ from patchwright_ui.qt.lane import Lane, Pause
 from patchwright_ui.qt.saver import Saver
 
 T = TypeVar("T")
-_SAVE_AFTER_MS = 500
+_SAVE_AFTER_MS, _TIDY_AFTER_MS = 500, 3000
 
 
 def _gist(notice: str) -> str:
@@ -91,6 +92,9 @@ class Session(QObject):
         self._file_seen: object = None
         self._settings_timer = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
         self._settings_timer.timeout.connect(self._save_settings)
+        self._tidying = QTimer(self, singleShot=True, interval=_TIDY_AFTER_MS)
+        self._tidying.timeout.connect(lambda: self._lane.run(hand_back, lambda _: None, key="tidy"))
+        self.plan_changed.connect(self._tidying.start)
         self.desk.scene, self.desk.view = self.scene, self.view
         self.saver.synced.connect(self._synced)
         self.saver.ticked.connect(self._watch_settings)
@@ -98,6 +102,7 @@ class Session(QObject):
 
     def start(self) -> None:
         """Once the panels are listening."""
+        self.saver.start()
         self._watch_settings()
         self._replan()
 

@@ -1,18 +1,15 @@
 """How much memory there is, how much is in use, and how many patches fit."""
 
-import ctypes
-import platform
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 
 import psutil
 import torch
 
+from patchwright.allocator import keeping_freed
 from patchwright.learning.device import Hardware
 from patchwright.learning.model import Segmenter
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
 #: In the words of MPS, the CPU's allocators, cuDNN and cuBLAS, C++, and oneDNN.
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|can't allocate memory|not enough memory|alloc(ation)?_failed|bad_alloc"
@@ -54,21 +51,9 @@ def release(device: torch.device) -> None:
         getattr(torch, device.type).empty_cache()
 
 
-@contextmanager
-def reusing_memory() -> Iterator[None]:
-    """Have glibc keep what is freed. It would hand each large activation back, and fault it in anew at every step."""
-    if platform.libc_ver()[0] != "glibc" or _room_under_limits():  # What is kept would count against a limit.
-        yield
-        return
-    libc = ctypes.CDLL(None)
-    libc.mallopt(_M_MMAP_MAX, 0)
-    libc.mallopt(_M_TRIM_THRESHOLD, -1)
-    try:
-        yield
-    finally:  # To where glibc's own adjustments end up, since it makes none from now on.
-        for setting, value in ((_M_MMAP_MAX, 65536), (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 64 << 20)):
-            libc.mallopt(setting, value)
-        libc.malloc_trim(0)
+def reusing_memory() -> AbstractContextManager[None]:
+    """For the activations of step after step, unless what is kept would count against a limit."""
+    return nullcontext() if _room_under_limits() else keeping_freed()
 
 
 def is_out_of_memory(error: BaseException) -> bool:

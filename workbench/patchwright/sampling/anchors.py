@@ -43,7 +43,7 @@ def find_anchors(
     pieces: Pieces, grounds: Sequence[Ground], scenes: Sequence[Scene], spec: SamplingSpec, reader: Reader
 ) -> Anchors:
     size = spec.patch_size_px
-    rows = np.flatnonzero(pieces.visible & (pieces.area_px >= spec.min_object_px))
+    rows = np.flatnonzero(pieces.visible & (pieces.area_px >= spec.min_object_px)).astype(np.int32)
     # All parts of a multipolygon stay in one patch where they can.
     keep = pieces.label_box.take(rows, axis=0)
     small = fits(keep, size)
@@ -80,5 +80,6 @@ def _along_outlines(pieces: Pieces, rows: Ints, ground: Ground, scene: Scene, si
     pin = pins_near(parts[ring_owner[ring]], xy, ground, scene, reader)
     # Where the object was clipped by the edge of its ground, the outline is not the object's own.
     real = ground.covers(np.hstack([xy - 2, xy + 2]))
+    number, pin = number.astype(np.int32), pin.astype(np.int32)
     anchors = Anchors(piece, number, xy, pin, np.hstack([pin, pin + 1]), np.zeros(len(piece), bool))
     return anchors[real & (pin[:, 0] >= 0)]

@@ -67,7 +67,9 @@ class Layout:
     def distinct(self, owners: Ints, origins: Ints) -> Ints:
         """The first row of each different window, by ground, then row, then column."""
         width, height = self.extents.max(axis=0) + 1
-        return np.unique((owners * height + origins[:, 1]) * width + origins[:, 0], return_index=True)[1]
+        return np.unique((owners.astype(np.int64) * height + origins[:, 1]) * width + origins[:, 0], return_index=True)[
+            1
+        ]
 
     @cached_property
     def class_counts(self) -> Ints:

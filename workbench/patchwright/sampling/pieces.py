@@ -27,7 +27,7 @@ _SEARCH_PX = 512
 
 @dataclass(frozen=True, eq=False)
 class Pieces(Columns):
-    """Coordinates are pixels of the working grid, x first."""
+    """Coordinates are pixels of the working grid, x first. Whole numbers have 32 bits, since there may be millions."""
 
     ground: Ints
     #: Row of the label table, and which of that label's pieces this is.
@@ -106,17 +106,17 @@ def _cut(
         if pin[row, 0] < 0 and (box[row, 2:] - box[row, :2]).max() > 2:
             pin[row] = _search_pin(part, box[row], centre[row], ground, scene, reader)
     return Pieces(
-        ground=np.full(len(parts), index),
-        label=labels.rows[near[owners]],
-        part=np.arange(len(owners)) - np.searchsorted(owners, owners),
-        value=labels.values[near[owners]],
+        ground=np.full(len(parts), index, np.int32),
+        label=labels.rows[near[owners]].astype(np.int32),
+        part=(np.arange(len(owners)) - np.searchsorted(owners, owners)).astype(np.int32),
+        value=labels.values[near[owners]].astype(np.int32),
         shape=parts,
         area_px=area,
-        box=box,
-        label_box=label_box,
+        box=box.astype(np.int32),
+        label_box=label_box.astype(np.int32),
         entire=entire[owners],
         centre=centre,
-        pin=pin,
+        pin=pin.astype(np.int32),
     )
 
 

@@ -42,12 +42,12 @@ class Patches(Columns):
     def at(cls, layout: Layout, owners: Ints, origins: Ints, kind: int, focus: Ints | None = None) -> Self:
         """Identical windows count once."""
         rows = layout.distinct(owners, origins)
-        ground = owners[rows]
+        ground = owners[rows].astype(np.int64)
         return cls(
             scene=layout.ground_scene[ground],
             ground=ground,
             origin=origins[rows],
-            focus=np.full((len(rows), 2), -1) if focus is None else focus[rows],
+            focus=np.full((len(rows), 2), -1) if focus is None else focus[rows].astype(np.int64),
             kind=np.full(len(rows), kind),
             split=layout.ground_split[ground],
         )

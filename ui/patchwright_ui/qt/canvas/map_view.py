@@ -6,7 +6,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QPointF, QRectF, Signal
-from PySide6.QtGui import QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
 
 from patchwright.labels.content import Edit, LayerName
 from patchwright_services.lens import Lens
@@ -181,7 +181,7 @@ class MapView(pg.GraphicsView):
 
     def _view_changed(self) -> None:
         left, _, right, _ = self.view
-        if (scene := self._session.scene) and self.box.width() > 2:
+        if (scene := self._session.scene) and self.isVisible() and self.box.width() > 2:
             per_point = (right - left) / self.box.width()
             self.imagery.look_at(
                 self.view,
@@ -247,6 +247,10 @@ class MapView(pg.GraphicsView):
 
     def _selection_changed(self) -> None:
         self._selection.surround(self._session.selected)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._view_changed()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         begin_frame()
