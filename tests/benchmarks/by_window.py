@@ -11,7 +11,6 @@ from pathlib import Path
 from harness import fresh, note, peak_gb, run_steps
 
 import numpy as np
-from PySide6.QtWidgets import QMessageBox
 from stopwatch import Watched
 
 from driver import CTRL, Key
@@ -126,7 +125,7 @@ def editing(ui):
             shown.append(seconds() - began)
             ui.until(lambda: ui.space.status.saved.text() == "✓ Saved")
             saved.append(seconds() - began)
-            ui.until(lambda began=began: seconds() > began + 0.3)
+            ui.rest(0.25)
         ui.settle()
         began = seconds()
         ui.press(Key.Key_Z, CTRL)
@@ -151,17 +150,11 @@ def panels(ui):
     ui.tab("Background")
 
 
-def run_job(ui, controls, until=lambda: False):
-    ui.click(controls.start)
-    ui.until(lambda: until() or not controls.running, 900)
-    assert not ui.window.findChildren(QMessageBox), controls.status.text()
-
-
 def training(ui):
     ui.tab("Train")
     controls = ui.space.train.controls
     with ui.action("Train") as seconds:
-        run_job(ui, controls, lambda: "Step" in controls.status.text())
+        ui.run_job(controls, lambda: "Step" in controls.status.text())
         note("Train to the first step, s", seconds())
         note("95% of frames while training, ms", 1000 * np.percentile(ui.frames(ui.panning(180)), 95))
         ui.click(controls.stop)
@@ -174,7 +167,7 @@ def predicting(ui):
     ui.choose(ui.space.predict.place, "This view")
     ui.settle()
     with ui.action("Predict and review") as seconds:
-        run_job(ui, ui.space.predict.controls)
+        ui.run_job(ui.space.predict.controls)
         ui.settle()
         note("Predict a view, with the queue, s", seconds())
         for _ in range(5):
@@ -190,7 +183,7 @@ def exporting(ui):
     ui.tab("Export")
     ui.type(ui.space.export.folder.line, fresh(FOLDER / "out"), enter=False)
     with ui.action("Export") as seconds:
-        run_job(ui, ui.space.export.controls)
+        ui.run_job(ui.space.export.controls)
         note("Export 600 patches, s", seconds())
     fresh(FOLDER / "out")
     ui.tab("Sample")

@@ -40,6 +40,11 @@ def fresh(folder):
     return folder
 
 
+def use_own_folders(folder):
+    """An empty cache, and no trace in the user's list of recent projects."""
+    os.environ.update(PATCHWRIGHT_CACHE=str(fresh(folder) / "cache"), PATCHWRIGHT_HOME=str(folder / "home"))
+
+
 def peak_gb():
     """Of this process alone, on Linux. `getrusage` would count the parent's peak too."""
     line = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))

@@ -92,7 +92,10 @@ def write_repeating(path, pattern, side, *, corner=(0, 0), striped=False, overvi
 
 
 def _block(pattern, row, col, height, width):
-    part = pattern.take(range(row, row + height), 0, mode="wrap").take(range(col, col + width), 1, mode="wrap")
+    """Along a strip, each repeat shows other rows, or it would deflate to nothing."""
+    cols = np.arange(col, col + width)
+    rows = np.arange(row, row + height)[:, None] + (height == 1) * 41 * (cols // pattern.shape[1])
+    part = pattern[rows % len(pattern), cols % pattern.shape[1]]
     return zlib.compress(part.tobytes(), 1)
 
 

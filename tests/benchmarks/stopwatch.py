@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from driver import CTRL, MIDDLE, PLAIN, Driver, Key
 
@@ -57,6 +57,15 @@ class Watched(Driver):
     def press(self, key, modifier=PLAIN):
         super().press(key, modifier)
         self.turn()
+
+    def rest(self, seconds):
+        end = time.perf_counter() + seconds
+        self.until(lambda: time.perf_counter() > end)
+
+    def run_job(self, controls, until=lambda: False):
+        self.click(controls.start)
+        self.until(lambda: until() or not controls.running, 900)
+        assert not self.window.findChildren(QMessageBox), controls.status.text()
 
     def size_map(self):
         for _ in range(12):  # The splitters share out what the window gains.

@@ -75,8 +75,19 @@ def reproject(shapes: Any, source: str, target: str) -> Any:
 
 
 def apply_points(matrix: Affine, xy: Floats) -> Floats:
-    x, y = xy[..., 0], xy[..., 1]
-    return np.stack([matrix.a * x + matrix.b * y + matrix.c, matrix.d * x + matrix.e * y + matrix.f], axis=-1)
+    result = np.empty((2, *xy.shape[:-1]))
+    for axis in (0, 1):
+        _combine(matrix[3 * axis : 3 * axis + 3], xy[..., 0], xy[..., 1], result[axis, ...])
+    return result.transpose(*range(1, result.ndim), 0)
+
+
+def _combine(terms: tuple[float, float, float], x: Ints | Floats, y: Ints | Floats, out: Floats) -> None:
+    """One row of a matrix. Most grids are upright, and need half of the work."""
+    per_x, per_y, shift = terms
+    np.multiply(*((x, per_x) if per_x else (y, per_y)), out=out)
+    if per_x and per_y:
+        out += per_y * y
+    out += shift
 
 
 def apply_bounds(matrix: Affine, bounds: Ints | Floats) -> Floats:
@@ -86,10 +97,7 @@ def apply_bounds(matrix: Affine, bounds: Ints | Floats) -> Floats:
     for axis, (per_x, per_y, shift) in enumerate((matrix[:3], matrix[3:6])):
         xs, ys = (left, right)[:: 1 if per_x >= 0 else -1], (top, bottom)[:: 1 if per_y >= 0 else -1]
         for edge, x, y in zip((result[axis], result[axis + 2]), xs, ys, strict=True):
-            np.multiply(*((x, per_x) if per_x else (y, per_y)), out=edge)
-            if per_x and per_y:
-                edge += per_y * y
-            edge += shift
+            _combine((per_x, per_y, shift), x, y, edge)
     return result.T
 
 

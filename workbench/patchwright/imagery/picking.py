@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from typing import Self
 
 import numpy as np
@@ -19,9 +19,8 @@ from patchwright.progress import Cancel
 
 #: Decoding this much takes about half a second.
 _QUICK_BYTES = 200 << 20
-#: Of one row of the blocks that a part touches. GDAL decodes them again for each line if its cache cannot hold them.
-_ROW_BYTES = 8 << 20
-_PART_ROWS = 128
+#: Of the blocks that a part touches. GDAL decodes them again for each band if its cache cannot hold them.
+_PART_BYTES = 8 << 20
 #: A column, a row, and the pixels and their validity from there on.
 Part = tuple[int, int, Image, Bools]
 
@@ -63,21 +62,32 @@ class FileLayout:
         return self.block_width >= self.scene.width
 
 
+def _cuts(layout: FileLayout, step: int) -> list[list[int]]:
+    """Where parts begin and end, down and across, in picked pixels. Parts share no block."""
+    grid, block = layout.scene.resampled(step), np.array([layout.block_height, layout.block_width])
+    # From an overview, GDAL picks other pixels for other windows, and a plan depends on which.
+    if not layout.is_tiff or layout.reduction > 1:
+        return [[*range(0, grid.height, 128), grid.height], [0, grid.width]]
+    blocks = max(1, _PART_BYTES // (block.prod() * layout.pixel_bytes))
+    across = 1 if layout.is_striped else math.isqrt(blocks)
+    spans = block * np.maximum(step // block, 1) * (blocks // across, across)
+    return [
+        sorted({count, *np.ceil((np.arange(0, count * step, span) - step // 2) / step).astype(int).tolist()})
+        for span, count in zip(spans.tolist(), (grid.height, grid.width), strict=True)
+    ]
+
+
 def picked(layout: FileLayout, step: int, reader: Reader, cancel: Cancel, *, threads: int = 4) -> Iterator[Part]:
     """The scene with pixels `step` times as wide, in parts, from top to bottom."""
     grid = layout.scene.resampled(step)
-    width = grid.width
-    # From an overview, GDAL picks other pixels for other windows, and a plan depends on which.
-    if layout.is_tiff and not layout.is_striped and layout.reduction == 1:
-        width = math.ceil(_ROW_BYTES / (layout.block_height * layout.pixel_bytes * step * _PART_ROWS)) * _PART_ROWS
 
-    def read(row: int, col: int) -> Part:
+    def read(rows: tuple[int, int], cols: tuple[int, int]) -> Part:
         if cancel():
             raise Cancelled(grid.path)
-        size = min(width, grid.width - col), min(_PART_ROWS, grid.height - row)
-        return col, row, *reader.read(grid, col, row, *size, nearest=True)
+        (top, bottom), (left, right) = rows, cols
+        return left, top, *reader.read(grid, left, top, right - left, bottom - top, nearest=True)
 
-    corners = product(range(0, grid.height, _PART_ROWS), range(0, grid.width, width))
+    corners = product(*map(pairwise, _cuts(layout, step)))
     threads = min(threads, os.cpu_count() or 1) if layout.is_tiff and layout.is_slow else 1
     if threads == 1:
         yield from (read(*corner) for corner in corners)

@@ -16,6 +16,8 @@ from patchwright.geometry import polygon_parts
 
 #: Each is a shapely geometry or, for a polygon of one ring, the bytes of its x and y as little-endian doubles.
 Packed = NDArray[np.object_]
+#: From (n, 2) points to where they lie in other coordinates.
+Move = Callable[[Floats], Floats]
 VERTEX_BYTES = 16
 #: Work on so many stays in the processor's cache, and holds Python's lock for a few milliseconds at a time.
 _BLOCK_ROWS, _BLOCK_VERTICES = 10_000, 200_000
@@ -63,6 +65,17 @@ def vertices(cells: Packed) -> tuple[Floats, Ints]:
     return ring_of(b"".join(data)), counts
 
 
+def rings(polygons: Packed) -> tuple[Floats, Ints, Ints]:
+    """Of single, non-empty polygons: all vertices, how many each ring has, and each polygon's first ring."""
+    xy, lengths = vertices(polygons)
+    holes, whole = np.zeros(len(polygons), np.int64), ~is_packed(polygons)
+    holes[whole] = shapely.get_num_interior_rings(polygons[whole])
+    if holes.any():
+        lengths = np.repeat(lengths, holes + 1)
+        lengths[np.repeat(holes > 0, holes + 1)] = shapely.get_num_coordinates(shapely.get_rings(polygons[holes > 0]))
+    return xy, lengths, np.cumsum(holes + 1) - holes - 1
+
+
 def bounds_around(xy: Floats, counts: Ints) -> Floats:
     """(n, 4) of runs of vertices, stored by column, which makes a scan three times as fast. NaN for an empty run."""
     bounds, filled = np.full((4, len(counts)), np.nan), counts > 0
@@ -72,8 +85,12 @@ def bounds_around(xy: Floats, counts: Ints) -> Floats:
     return bounds.T
 
 
-def bounds_of(cells: Packed) -> Floats:
-    return np.asfortranarray(blockwise(lambda some: bounds_around(*vertices(some)), cells))
+def bounds_of(cells: Packed, move: Move = lambda xy: xy) -> Floats:
+    def measure(cells: Packed) -> Floats:
+        xy, counts = vertices(cells)
+        return bounds_around(move(xy), counts)
+
+    return np.asfortranarray(blockwise(measure, cells))
 
 
 def packed(shapes: Shapes) -> Packed:

@@ -16,7 +16,7 @@ from patchwright.imagery.scene import Scene
 from patchwright.labels.box_tree import Index
 from patchwright.labels.content import IGNORED, REJECTED, Content
 from patchwright.labels.layered import Layered
-from patchwright.labels.packing import Packed, blockwise, bounds_around, ring_of, vertices
+from patchwright.labels.packing import bounds_of, ring_of
 from patchwright.labels.pruning import Pruner, pruned
 from patchwright.labels.table import LabelTable
 
@@ -64,12 +64,10 @@ class PlacedLabels:
         matrix = ~self.scene.transform
         if matrix.is_rectilinear:
             return apply_bounds(matrix, self.table.bounds)
+        return bounds_of(self.table.packed, self.to_pixels)
 
-        def turned(cells: Packed) -> Floats:
-            xy, counts = vertices(cells)
-            return bounds_around(apply_points(matrix, xy), counts)
-
-        return np.asfortranarray(blockwise(turned, self.table.packed))
+    def to_pixels(self, xy: Floats) -> Floats:
+        return apply_points(~self.scene.transform, xy)
 
     @cached_property
     def _inside(self) -> Bools:

@@ -149,10 +149,10 @@ class Store:
         """
         among = [] if only is None else [json.dumps(only.tolist())]
         query = f"""SELECT fid, "{LAYERS[layer][0]}", geom FROM {layer} WHERE geom IS NOT NULL AND fid > ?
-                    {f"AND {_AMONG}" if among else ""} ORDER BY fid LIMIT {-1 if among else _CHUNK}"""
+                    {f"AND {_AMONG}" if among else ""} ORDER BY fid LIMIT ?"""
         chunks = [(np.empty(0, np.int64), np.empty(0, object), np.empty(0, object), np.empty((0, 4)))]
-        last = -(2**63)
-        while cells := list(chain.from_iterable(self._sql.execute(query, [last, *among]))):
+        last, count = -(2**63), -1 if among else 100
+        while cells := list(chain.from_iterable(self._sql.execute(query, [last, *among, count]))):
             if pausing:
                 self._sql.execute("COMMIT")
                 self._sql.execute("BEGIN")
@@ -160,6 +160,8 @@ class Store:
                 (np.array(cells[::3], np.int64), np.fromiter(cells[1::3], object), *decoded(cells[2::3], layer))
             )
             last = cells[-3]
+            if not among:  # As many as make a few megabytes.
+                count = min(_CHUNK, 1 + len(cells) * (2 << 20) // sum(map(len, cells[2::3])))
         ids, attributes, packed, bounds = map(np.concatenate, zip(*chunks, strict=True))
         return ids, attributes, packed, np.asfortranarray(bounds)
 

@@ -26,6 +26,8 @@ _SPECTRAL_CLUSTERS = 8
 _MOST_BANDS = 6
 #: A window is judged on this many survey samples along each side.
 _SAMPLES = 6
+#: The samples of so many windows stay in the processor's cache.
+_AT_ONCE = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +61,11 @@ def find_candidates(layout: Layout, reader: Reader, *, size: int, has_complete: 
             found = area.lattice(size, stride)
             found = found[area.covers(window_bounds(found, size))]
             found = found[_clear(found, labels, layout.centre_trees.get(index), size, buffered=not has_complete)]
-            if len(found):
-                useful, spectrum = _spectra(found, labels.scene, survey(labels.scene, reader), size)
+            for start in range(0, len(found), _AT_ONCE):
+                some = found[start : start + _AT_ONCE]
+                useful, spectrum = _spectra(some, labels.scene, survey(labels.scene, reader), size)
                 owners.append(np.full(np.count_nonzero(useful), index))
-                origins.append(found[useful])
+                origins.append(some[useful])
                 spectra.append(spectrum[useful])
     if not sum(map(len, owners)):
         return Candidates(np.empty(0, np.int64), np.empty((0, 2), np.int64), np.empty(0, np.int64))

@@ -4,29 +4,22 @@ GEOS would first need a copy of every polygon on the pixel grid, which for a mil
 """
 
 import numpy as np
-import shapely
 from affine import Affine
 
 from patchwright.arrays import Bools, Floats
 from patchwright.geometry import apply_points
-from patchwright.labels.packing import Packed, is_packed, vertices
+from patchwright.labels.packing import Packed, rings
 
 
 class Outlines:
     """The edges of single, non-empty polygons, moved by a matrix. Points are (n, 2), one per polygon."""
 
     def __init__(self, polygons: Packed, matrix: Affine) -> None:
-        xy, self._lengths = vertices(polygons)
-        self._starts = np.cumsum(self._lengths) - self._lengths
-        holes, whole = np.zeros(len(polygons), np.int64), ~is_packed(polygons)
-        holes[whole] = shapely.get_num_interior_rings(polygons[whole])
-        self._first_ring = np.cumsum(holes + 1) - holes - 1
-        ring_lengths = np.repeat(self._lengths, holes + 1)
-        ring_lengths[np.repeat(holes > 0, holes + 1)] = shapely.get_num_coordinates(
-            shapely.get_rings(polygons[holes > 0])
-        )
+        xy, ring_lengths, self._first_ring = rings(polygons)
         ring_ends = np.cumsum(ring_lengths)
         self._ring_starts = ring_ends - ring_lengths
+        self._starts = self._ring_starts[self._first_ring]
+        self._lengths = np.diff(self._starts, append=len(xy))
 
         xy = apply_points(matrix, xy)
         # Each polygon is measured from its own first vertex, so that the products keep their precision.

@@ -12,6 +12,7 @@ import shapely
 from patchwright.arrays import Bools, Floats, Ints
 from patchwright.geometry import parts_of, whole_pixels
 from patchwright.imagery.scene import Scene
+from patchwright.labels.packing import bounds_of
 from patchwright.labels.placed import PlacedLabels
 from patchwright.labels.table import LabelTable
 from patchwright.sampling.balance import choose_corners, choose_scenes, held_out_limit
@@ -92,7 +93,7 @@ class _Splitter:
         if not holdable.any():
             return {}
         outer, scene = whole_pixels(shapely.bounds(frame.to_pixels([eligible, group.area], self.crs)).round(2))
-        bounds = shapely.bounds(frame.to_pixels(self.labels.shapes_at(rows), self.crs))
+        bounds = bounds_of(self.labels.packed[rows], lambda xy: frame.points_to_pixels(xy, self.crs))
         # Ground far from every label has probably not been looked at, and would only spoil the scores.
         extent = np.array([*bounds[holdable, :2].min(axis=0), *bounds[holdable, 2:].max(axis=0)], np.int64)
         extent += _OUTWARD * (side // 2)

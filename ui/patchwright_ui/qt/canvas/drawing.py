@@ -32,8 +32,8 @@ Draw = Callable[[Sketch, Subject], None]
 
 def coverage(sketch: Sketch, subject: Subject) -> None:
     for status, indices, bounds in subject.by_status:
-        fetch = partial(lambda picked, some: subject.labels.pixels(picked[some]), indices)
-        sketch.polygons_at(bounds, fetch, Ink(STATUS_COLOURS[status], 0.6, 1.4))
+        fetch = partial(lambda picked, some: subject.labels.table.packed[picked[some]], indices)
+        sketch.polygons_at(bounds, fetch, subject.labels.to_pixels, Ink(STATUS_COLOURS[status], 0.6, 1.4))
 
 
 def split_tint(sketch: Sketch, subject: Subject) -> None:
@@ -63,7 +63,7 @@ def buffer(sketch: Sketch, subject: Subject) -> None:
     columns, rows = np.ceil((np.array(sketch.view[2:]) + reach - corner) / cell).astype(int).tolist()
     area = (corner[0], corner[1], corner[0] + columns * cell, corner[1] + rows * cell)
     scratch, labels = Sketch(area, columns, rows), subject.labels
-    scratch.polygons_at(labels.bounds, labels.pixels, Ink("#ffffff", 1, 0))
+    scratch.polygons_at(labels.bounds, labels.table.packed.take, labels.to_pixels, Ink("#ffffff", 1, 0))
     free = np.frombuffer(scratch.finish().constBits(), np.uint32).reshape(rows, columns) == 0
     near = cv2.distanceTransform(free.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * cell <= reach
     left, top, right, bottom = (

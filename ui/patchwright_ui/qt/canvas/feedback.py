@@ -11,7 +11,8 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from patchwright.arrays import Floats, Shapes
 from patchwright.geometry import polygon_parts
 from patchwright_services.lens import Lens
-from patchwright_ui.qt.canvas.sketch import HALO, joined_path
+from patchwright_ui.qt.canvas.screen_rings import joined_path
+from patchwright_ui.qt.canvas.sketch import HALO
 
 
 def _none() -> Floats:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import shapely
 
-from patchwright.arrays import Floats, Ints, Shapes
+from patchwright.arrays import Floats, Ints
 from patchwright.columns import take
 from patchwright.imagery.scene import Scene
 from patchwright.labels.content import IGNORED, REJECTED, Content, Edit, LayerName
@@ -51,14 +51,12 @@ class _Moment:
             self._labels(sketch, self.content.labels, ground)
         self._table(sketch, self.selected, _SELECTED)
 
-    def _fetch(self, table: LabelTable, rows: Ints, some: Ints) -> Shapes:
-        return np.asarray(self.scene.to_pixels(table.shapes_at(rows[some]), self.content.crs))
-
     def _rows(self, sketch: Sketch, table: LabelTable, rows: Ints, ink: Ink) -> None:
         bounds = self.scene.bounds_to_pixels(
             table.bounds if len(rows) == len(table) else take(table.bounds, rows), self.content.crs
         )
-        sketch.polygons_at(bounds, partial(self._fetch, table, rows), ink)
+        place = partial(self.scene.points_to_pixels, crs=self.content.crs)
+        sketch.polygons_at(bounds, lambda some: table.packed[rows[some]], place, ink)
 
     def _table(self, sketch: Sketch, table: LabelTable, ink: Ink) -> None:
         if len(table):

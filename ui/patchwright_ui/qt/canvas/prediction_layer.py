@@ -53,7 +53,7 @@ class PredictionLayer(OverlayLayer):
                 seen = scene.to_world(shapely.box(*view).intersection(scene.outline), queue.crs)
                 shapes = queue.entries.shapes[np.intersect1d(queue.tree.query(seen), rows)]
                 bounds = scene.bounds_to_pixels(shapely.bounds(shapes).reshape(-1, 4), queue.crs)
-                sketch.polygons_at(bounds, lambda some: scene.to_pixels(shapes[some], queue.crs), PROPOSAL)
+                sketch.polygons_at(bounds, shapes.take, lambda xy: scene.points_to_pixels(xy, queue.crs), PROPOSAL)
 
         self.redraw(paint, view, size, pixel_ratio)
 

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import cv2
 import numpy as np
-import pyqtgraph as pg
 import shapely
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -14,14 +13,15 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygon
 
 from patchwright.arrays import Bools, Floats, Image, Ints, Shapes
 from patchwright.columns import take
-from patchwright.geometry import polygon_parts
+from patchwright.labels.packing import Move, Packed, blocks, unpacked
 from patchwright_services.tiles import Box
 from patchwright_ui.qt.canvas.right_of_way import give_way
+from patchwright_ui.qt.canvas.screen_rings import ScreenRings, joined_path
 
 HALO = QColor(0, 0, 0, 150)
 #: Up to `_FEW` shapes get halos and wide smooth lines; past `_MANY`, they become dots or a density.
 _FEW, _MANY = 400, 3000
-_MOST_VERTICES = 60_000
+_MOST_FINE_VERTICES = 6000
 #: Rows of an array that stay in the processor's cache while several steps work on them.
 _AT_ONCE = 30_000
 Marker = Literal["dot", "diamond", "cross"]
@@ -188,10 +188,13 @@ class Sketch:
                 self._painter.drawImage(QPointF(x, y), sprite)
 
     def polygons(self, shapes: Shapes, ink: Ink) -> None:
-        self.polygons_at(shapely.bounds(shapes).reshape(-1, 4), shapes.take, ink)
+        self.polygons_at(shapely.bounds(shapes).reshape(-1, 4), shapes.take, lambda xy: xy, ink)
 
-    def polygons_at(self, bounds: Floats, fetch: Callable[[Ints], Shapes], ink: Ink) -> None:
-        """`fetch` gives the shapes of some rows of `bounds`. It is asked only for those large enough to draw."""
+    def polygons_at(self, bounds: Floats, fetch: Callable[[Ints], Packed], place: Move, ink: Ink) -> None:
+        """`fetch` gives the shapes of some rows of `bounds`, and `place` takes their vertices into the view.
+
+        Only those large enough to draw are fetched.
+        """
         rows = np.flatnonzero(self.sees(bounds))
         bounds = bounds if len(rows) == len(bounds) else take(bounds, rows)
         extent = self._extents(bounds)
@@ -200,32 +203,25 @@ class Sketch:
             centres = bounds[:, :2] + bounds[:, 2:]
             centres /= 2
             self._specks(take(centres, np.flatnonzero(~drawn)) if drawn.any() else centres, ink)
-        rows, extent = rows[drawn], extent[drawn]
-        for start in range(0, len(rows), _FEW):
-            some = slice(start, start + _FEW)
-            self._outline(fetch(rows[some]), extent[some], ink, len(rows))
+        cells, huge = fetch(rows[drawn]), extent[drawn] > 2 * self.size.max()
+        plain = cells[~huge]
+        parts = [ScreenRings.of(plain[some], lambda xy: self._on_screen(place(xy))) for some in blocks(plain)]
+        if huge.any():  # Qt dashes and fills all of an outline, in view or not.
+            whole = shapely.make_valid(shapely.transform(unpacked(cells[huge]), place))
+            parts.append(ScreenRings.of(shapely.clip_by_rect(whole, *self.around(20)), self._on_screen))
+        fine = len(cells) < _FEW and sum(len(part.xy) for part in parts) < _MOST_FINE_VERTICES
+        for part in parts:
+            self._outline(part, ink, filled=len(cells) < _MANY, fine=fine)
 
-    def _outline(self, shapes: Shapes, extent: Floats, ink: Ink, count: int) -> None:
-        """Some of `count` shapes."""
-        give_way()
-        huge = extent > 2 * self.size.max()  # Qt dashes and fills all of an outline, in view or not.
-        shapes[huge] = shapely.clip_by_rect(shapely.make_valid(shapes[huge]), *self.around(20))
-        if shapely.get_num_coordinates(shapes).mean() * count > _MOST_VERTICES:
-            shapes = shapely.simplify(shapes, 0.6 / self.zoom.max(), preserve_topology=False)
-        parts = shapely.orient_polygons(polygon_parts(shapes)[0])
-        rings, part = shapely.get_rings(parts, return_index=True)
-        xy, ring = shapely.get_coordinates(rings, return_index=True)
-        # Qt's filling and wide strokes slow with the square of a path's size, and hold Python's lock meanwhile.
-        cuts = np.searchsorted(part[ring], np.arange(0, len(parts), 6 if count < _FEW else 100)[1:])
-        for points, line in zip(np.split(self._on_screen(xy), cuts), np.split(ring, cuts), strict=True):
+    def _outline(self, rings: ScreenRings, ink: Ink, *, filled: bool, fine: bool) -> None:
+        """In short paths: Qt's fills and wide strokes slow with the square of their size, and hold Python's lock."""
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for path in rings.areas(600) if ink.fill and filled else ():
             give_way()
-            path = joined_path(points, line)
-            if ink.fill and count < _MANY:
-                path.setFillRule(Qt.FillRule.WindingFill)
-                self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-                self._painter.fillPath(path, ink.shade(ink.fill))
-            if ink.width:
-                self._stroke(path, ink, fine=count < _FEW)
+            path.setFillRule(Qt.FillRule.WindingFill)
+            self._painter.fillPath(path, ink.shade(ink.fill))
+        for path in rings.lines(60 if fine else 1000) if ink.width else ():
+            self._stroke(path, ink, fine=fine)
 
     def wipe(self, shape: Any) -> None:
         """Make a polygon transparent again."""
@@ -249,13 +245,6 @@ _FORMAT = QImage.Format.Format_ARGB32_Premultiplied
 def _argb(image: QImage) -> Image:
     """A view of an image's pixels, valid while the image lives."""
     return np.frombuffer(image.bits(), np.uint32).reshape(image.height(), image.width())
-
-
-def joined_path(xy: Floats, line: Ints) -> QPainterPath:
-    """Points with the same `line` number are joined."""
-    joined = np.append(line[1:] == line[:-1], False)
-    path: QPainterPath = pg.arrayToQPath(xy[:, 0], xy[:, 1], joined, finiteCheck=False) if len(xy) else QPainterPath()
-    return path
 
 
 def _sprite(ink: Ink, marker: Marker, radius: float, pixel_ratio: float) -> QImage:
