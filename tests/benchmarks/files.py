@@ -1,50 +1,23 @@
-"""Import and export, small and at ten times the size.
+"""Importing real masks, and exporting real patches beside geoai.
 
 python tests/benchmarks/files.py [PYTHON]      PYTHON is that of an environment with geoai and TorchGeo
 """
 
-import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import median_seconds, timed
+from harness import fresh, median_seconds, peer_says
 
-import geopandas as gpd
 import numpy as np
-import shapely
 
 import patchwright as pw
-from makers import DATA, GRID, UTM, cli, noise, write_scene
+from makers import DATA, cli
 
 IMAGE, LABELS = DATA / "banepa/banepa_labelled.tif", DATA / "banepa/buildings.geojson"
 
 
-def fresh(folder):
-    shutil.rmtree(folder, ignore_errors=True)
-    return folder
-
-
-def imports(folder):
-    image, rng = (
-        write_scene(folder / "scene.tif", noise(2000), transform=GRID @ GRID.scale(40)),
-        np.random.default_rng(0),
-    )
-    for count in (100_000, 1_000_000):
-        centres = shapely.points(rng.uniform(0, 40_000, (count, 2)) * (1, -1) + (GRID.c, GRID.f))
-        frame = gpd.GeoDataFrame(
-            {"kind": rng.choice(["a", "b"], count)}, geometry=shapely.buffer(centres, 6, quad_segs=2), crs=UTM
-        )
-        frame.to_crs(4326).to_file(path := folder / f"{count}.gpkg")
-
-        def once(path=path):
-            project = pw.Project.create(fresh(folder / "import"), images=image)
-            return timed(lambda: project.import_labels(path, class_field="kind"))
-
-        seconds = np.median([once() for _ in range(3 if count < 1e6 else 1)])
-        command = timed(lambda path=path: cli("new", fresh(folder / "import"), "--images", image, "--labels", path))
-        print(f"import of {count:,}: {seconds:.1f} s; as a command {command:.1f} s", flush=True)
+def masks(folder):
     dubai = {"images": DATA / "dubai", "masks": DATA / "dubai", "ignore": "#9b9b9b"}
     print(f"Dubai's 54 masks: {median_seconds(lambda: pw.Project.create(fresh(folder / 'dubai'), **dubai)):.1f} s")
 
@@ -60,8 +33,7 @@ def exports(folder, peer):
     for _ in range(3):
         line = f"GeoTIFF, {len(plan):,} patches: {(ours := rate(plan)):.0f}/s"
         if peer:
-            command = [peer, Path(__file__).with_name("peer_export.py"), IMAGE, LABELS, fresh(folder / "peer"), out]
-            theirs = float(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[-1])
+            theirs = float(*peer_says(peer, "geoai_export.py", IMAGE, LABELS, fresh(folder / "peer"), out))
             line += f"; geoai {theirs:.0f}/s, {ours / theirs:.1f} times; TorchGeo read the export"
         print(line, flush=True)
     large = pw.plan_patches(project, pw.SamplingSpec(strategy="random", random_count=10 * len(plan)))
@@ -81,5 +53,5 @@ def exports(folder, peer):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        imports(Path(scratch))
+        masks(Path(scratch))
         exports(Path(scratch), *sys.argv[1:] or [None])

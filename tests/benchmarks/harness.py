@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import statistics
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -43,6 +44,14 @@ def fresh(folder):
 def use_own_folders(folder):
     """An empty cache, and no trace in the user's list of recent projects."""
     os.environ.update(PATCHWRIGHT_CACHE=str(fresh(folder) / "cache"), PATCHWRIGHT_HOME=str(folder / "home"))
+
+
+def peer_says(python, script, *arguments):
+    """The words of the last line that a script in `peers/` prints, run with another environment's Python."""
+    command = [python, "-P", Path(__file__).parent / "peers" / script, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert not done.returncode, done.stderr[-2000:]
+    return done.stdout.splitlines()[-1].split()
 
 
 def peak_gb():

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
-from harness import median_seconds, peak_gb, timed
+from harness import median_seconds, peak_gb, peer_says, timed
 
 import geopandas as gpd
 import numpy as np
@@ -86,8 +86,7 @@ def speed(folder, peer=None):
         seconds = median_seconds(lambda: pw.predict(model, IMAGE, out))
         line = f"Python {mpx / seconds:.2f} Mpx/s"
         if peer:
-            command = [peer, Path(__file__).with_name("geoai_predict.py"), model, IMAGE, folder / "geoai.tif"]
-            version, theirs = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[-2:]
+            version, theirs = peer_says(peer, "geoai_predict.py", model, IMAGE, folder / "geoai.tif")
             line += f", geoai {version} {mpx / float(theirs):.3f} Mpx/s: {float(theirs) / seconds:.1f} times"
         print(line, flush=True)
     print(f"command line: {median_seconds(lambda: cli_json('predict', model, IMAGE, '--out', out)):.1f} s")

@@ -5,7 +5,6 @@ python tests/benchmarks/training.py feed [PYTHON]         patches a second on on
 python tests/benchmarks/training.py memory                peak memory on scenes of growing size and number
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from harness import median_seconds, peak_gb, timed
+from harness import median_seconds, peak_gb, peer_says, timed
 
 import cv2
 import geopandas as gpd
@@ -22,12 +21,11 @@ import loop
 import numpy as np
 import rasterio
 import torch
-from county import make_county
+from inputs import make
 from rasterio.features import rasterize
 
 import patchwright as pw
-from learners import RESNET_UNET
-from makers import DATA, make_scenes, write_scene
+from makers import DATA, write_scene
 from patchwright.learning.batches import batches
 from patchwright.learning.data import PlanData
 
@@ -72,8 +70,7 @@ def feed(folder, python=None):
             write_scene(
                 folder / "mask.tif", mask.astype(np.uint8)[None], transform=file.transform, crs=file.crs, tiled=True
             )
-        script = Path(__file__).with_name("torchgeo_feed.py")
-        rates = json.loads(subprocess.check_output([python, "-P", script, image, labels, folder / "mask.tif"]))
+        rates = map(float, peer_says(python, "torchgeo_feed.py", image, labels, folder / "mask.tif"))
         print("TorchGeo: {:,.0f} a second from polygons, {:,.0f} from a ready mask".format(*rates))
 
 
@@ -89,20 +86,16 @@ def one_peak(_, project):
     PlanData.feed = filled
     events = []
     stop = lambda: any(event.kind == "epoch" for event in events)  # noqa: E731
-    pw.train(plan, RESNET_UNET.changed(steps=30, pretrained=False), on_event=events.append, cancel=stop)
+    pw.train(plan, pw.TrainSpec(steps=30), on_event=events.append, cancel=stop)
     pixels = sum(scene.width * scene.height for scene in plan.scenes)
     print(f"{len(plan.scenes)} scenes of {pixels / 1e6:,.0f} megapixels in all: peak {peak_gb():.2f} GB", flush=True)
 
 
 def memory(folder):
-    projects = []
-    for count in (10_000, 200_000):
-        (folder / str(count)).mkdir()
-        make_county(folder / str(count), count, labels=2000)
-        projects.append(folder / str(count) / "project")
-    projects += [make_scenes(folder / f"s{count}", [4] * count, size=768).folder for count in (50, 500)]
-    for project in projects:
-        subprocess.check_call([sys.executable, __file__, "one_peak", project])
+    for name in ("village", "town", "sheets", "archive"):
+        made = make(folder, name)
+        project = pw.Project.create(made / "project", images=made / "images", labels=made / "labels.gpkg")
+        subprocess.check_call([sys.executable, __file__, "one_peak", project.folder])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """TorchGeo's patches a second on one core, from polygons and from a ready mask. `training.py feed` runs this."""
 
-import json
 import sys
 import time
 
@@ -26,4 +25,4 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     image, polygons, mask = sys.argv[1:]
     scene = RasterDataset(image)
-    print(json.dumps([rate(scene & VectorDataset(polygons, crs=scene.crs, res=scene.res)), rate(scene & Mask(mask))]))
+    print(rate(scene & VectorDataset(polygons, crs=scene.crs, res=scene.res)), rate(scene & Mask(mask)))

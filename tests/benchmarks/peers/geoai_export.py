@@ -1,6 +1,6 @@
 """In an environment of its own: check that TorchGeo reads a GeoTIFF export, and print geoai's patches a second.
 
-python peer_export.py IMAGE LABELS SCRATCH EXPORT
+python geoai_export.py IMAGE LABELS SCRATCH EXPORT
 """
 
 import sys
