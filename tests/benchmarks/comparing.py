@@ -9,6 +9,7 @@ from pathlib import Path
 from harness import timed
 
 import real
+from PySide6.QtWidgets import QWidget
 from stopwatch import Watched
 
 import patchwright as pw
@@ -21,9 +22,7 @@ STEPS = 10
 def report(interface, project, seconds):
     runs = [run for seed in pw.list_comparisons(project.folder)[-1].folder.glob("seed-*") for run in pw.list_runs(seed)]
     own = sum(run.result.seconds for run in runs)
-    print(
-        f"{interface}: {len(runs)} runs of {STEPS} steps in {seconds:.1f} s, of which {seconds - own:.1f} s outside them"
-    )
+    print(f"{interface}: {len(runs)} runs in {seconds:.1f} s, of which {seconds - own:.1f} s outside them")
 
 
 def through_the_window(project):
@@ -31,6 +30,7 @@ def through_the_window(project):
     ui.open(project.folder)
     ui.tab("Train")
     ui.click(ui.space.train.compare)
+    ui.type(ui.space.train.comparer.setup.findChild(QWidget, "seeds").box, 1)
     with ui.action("Compare") as seconds:
         ui.run_job(ui.space.train.comparer.controls)
         report("Window", project, seconds())
@@ -42,7 +42,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         made, compare = real.buildings(Path(scratch)), pw.compare
         made.save_settings(sampling=pw.SamplingSpec(patch_size_px=128), training=pw.TrainSpec(steps=STEPS))
-        report("Python", made, timed(lambda: compare(made)))
-        report("Command line", made, timed(lambda: cli_json("compare", made.folder)))
+        report("Python", made, timed(lambda: compare(made, spec=pw.CompareSpec(seeds=1))))
+        report("Command line", made, timed(lambda: cli_json("compare", made.folder, "--seeds", 1)))
         application = create_application()
         through_the_window(made)

@@ -52,10 +52,13 @@ def ours(images, out, network, steps, seed):
 def race(folder, python, seeds):
     for path in sorted(SITES.glob("images/*.tif")):
         real.averaged(path, folder, 4)
+    (folder / "mended").mkdir()
+    for path in SITES.glob("labels/*.geojson"):  # geoai stops at the one invalid polygon.
+        gpd.read_file(path).make_valid(method="structure").to_file(folder / "mended" / path.name)
     rows = {name: [] for name in ("geoai", *NETWORKS)}
     for seed in range(seeds):
         (out := folder / f"geoai-{seed}").mkdir()
-        steps, seconds = peer_says(python, "geoai_train.py", folder / "images", SITES / "labels", out, seed)
+        steps, seconds = peer_says(python, "geoai_train.py", folder / "images", folder / "mended", out, seed)
         rows["geoai"].append((float(seconds), pooled_iou(out)))
         for network in NETWORKS:
             out = folder / f"{network}-{seed}"

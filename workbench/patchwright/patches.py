@@ -6,7 +6,7 @@ import numpy as np
 
 from patchwright.arrays import IGNORE, UNVERIFIED, Bools, Image, Mask
 from patchwright.imagery.reader import Reader
-from patchwright.labels.blocks import Blocks, Burn
+from patchwright.labels.blocks import Blocks, Burn, pay_off
 from patchwright.sampling.ground import Ground
 from patchwright.sampling.plan import PatchPlan
 
@@ -32,7 +32,8 @@ class PatchReader(Reader):
     def __init__(self, plan: PatchPlan, *, in_order: bool = False) -> None:
         """For patches that are read `in_order`, labels are burnt once for all that overlap."""
         super().__init__()
-        self.plan, self._blocks = plan, Blocks() if in_order else None
+        shares = in_order and pay_off(plan.patches.scene, plan.patches.origin, plan.spec.patch_size_px)
+        self.plan, self._blocks = plan, Blocks() if shares else None
 
     def __len__(self) -> int:
         return len(self.plan)

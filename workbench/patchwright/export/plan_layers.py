@@ -1,16 +1,16 @@
 """A plan as GeoPackage layers, to inspect in a GIS."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
 
-from patchwright.arrays import Ints, Shapes
+from patchwright.arrays import Floats, Ints, Shapes
 from patchwright.errors import PatchwrightError
 from patchwright.files import PathName, absolute
-from patchwright.geometry import apply, boxes, reproject
 from patchwright.labels.plain_paths import plain_input, plain_output
 from patchwright.sampling.ground import members
 from patchwright.sampling.plan import PatchPlan
@@ -38,13 +38,10 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
 
     patches, anchors, clusters, layout = plan.patches, plan.anchors, plan.clusters, plan.layout
     pieces, candidates = layout.pieces, plan.candidates[~plan.vetoed]
-    with plain_output(target) as partial:
+    with plain_output(target) as new:
 
         def write(name: str, kind: str, grounds: Ints, shapes: Shapes, columns: Mapping[str, Any]) -> None:
             scenes = layout.ground_scene[grounds]
-            for index, rows in members(scenes):
-                scene = plan.scenes[index]
-                shapes[rows] = reproject(apply(scene.transform, shapes[rows]), scene.crs, plan.project.crs)
             fields = {
                 "scene": np.array([str(scene.path) for scene in plan.scenes], object)[scenes],
                 "split": np.array(SPLITS, object)[layout.ground_split[grounds]],
@@ -52,7 +49,7 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
             }
             try:
                 frame = geopandas.GeoDataFrame(fields, geometry=shapes, crs=plan.project.crs)
-                frame.to_file(partial, layer=name, geometry_type=kind, dataset_options={"VERSION": "1.2"})
+                frame.to_file(new, layer=name, geometry_type=kind, dataset_options={"VERSION": "1.2"})
             except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
                 raise OSError(str(error)) from error
 
@@ -61,14 +58,14 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
             "patches",
             "Polygon",
             patches.ground,
-            boxes(plan.bounds),
+            _footprints(plan),
             {"kind": kinds, "row": patches.row, "col": patches.col},
         )
         write(
             "centroids",
             "Point",
-            pieces.ground[anchors.piece],
-            shapely.points(anchors.xy),
+            anchored := pieces.ground[anchors.piece],
+            shapely.points(_in_world(plan, anchored, anchors.xy)),
             {
                 "label": plan.project.labels.ids[pieces.label[anchors.piece]],
                 "class": pieces.value[anchors.piece],
@@ -80,14 +77,29 @@ def export_plan(plan: PatchPlan, path: PathName) -> Path:
             "clusters",
             "Point",
             clusters.ground,
-            shapely.points(clusters.xy),
+            shapely.points(_in_world(plan, clusters.ground, clusters.xy)),
             {"cluster": np.arange(len(clusters)), "members": clusters.members},
         )
-        centres = shapely.points(candidates.origin + plan.spec.patch_size_px / 2)
+        centres = shapely.points(_in_world(plan, candidates.ground, candidates.origin + plan.spec.patch_size_px / 2))
         write("background_candidates", "Point", candidates.ground, centres, {"spectrum": candidates.cluster})
-        outlines = np.array([ground.shape for ground in plan.grounds], object)
+        moves = (partial(plan.scenes[ground.scene].points_to_world, crs=layout.crs) for ground in plan.grounds)
+        outlines = np.array(list(map(shapely.transform, (ground.shape for ground in plan.grounds), moves)), object)
         write("splits", "Polygon", np.arange(len(outlines)), outlines, {})
     return target
+
+
+def _in_world(plan: PatchPlan, grounds: Ints, xy: Floats | Ints) -> Floats:
+    """Rows of one or more points, each row in the pixels of its ground's scene."""
+    world = xy.astype(float)
+    for index, rows in members(plan.layout.ground_scene[grounds]):
+        points = plan.scenes[index].points_to_world(world[rows].reshape(-1, 2), plan.project.crs)
+        world[rows] = points.reshape(-1, *world.shape[1:])
+    return world
+
+
+def _footprints(plan: PatchPlan) -> Shapes:
+    corners = plan.bounds[:, [[2, 1], [2, 3], [0, 3], [0, 1]]]
+    return np.asarray(shapely.polygons(_in_world(plan, plan.patches.ground, corners)))
 
 
 def _export_footprints(plan: PatchPlan, target: Path) -> Path:
@@ -95,11 +107,9 @@ def _export_footprints(plan: PatchPlan, target: Path) -> Path:
 
     fields = {"scene": object, "split": object, "kind": object, "row": np.int64, "col": np.int64}
     with polygon_file(target, "patches", plan.project.crs, fields, multi=False) as writer:
-        for index, rows in members(plan.patches.scene):
-            scene, some = plan.scenes[index], plan.patches[rows]
-            words = {"split": np.array(SPLITS)[some.split], "kind": np.array(KINDS)[some.kind]}
-            shapes = reproject(apply(scene.transform, boxes(plan.bounds[rows])), scene.crs, plan.project.crs)
-            writer.add(shapes, {"scene": str(scene.path), **words, "row": some.row, "col": some.col})
+        patches, paths = plan.patches, np.array([str(scene.path) for scene in plan.scenes], object)
+        words = {"split": np.array(SPLITS)[patches.split], "kind": np.array(KINDS)[patches.kind]}
+        writer.add(_footprints(plan), {"scene": paths[patches.scene], **words, "row": patches.row, "col": patches.col})
     return target
 
 

@@ -6,13 +6,20 @@ from collections.abc import Callable
 import numpy as np
 from cachetools import LRUCache
 
-from patchwright.arrays import Image
+from patchwright.arrays import Image, Ints
 
 #: From a column, row, width and height to that window's pixels.
 Burn = Callable[[float, float, int, int], Image]
 _SIDE = 512
 #: Above the rounding of coordinates, and far below anything drawn.
 _NUDGE_PX = 1e-6
+
+
+def pay_off(scenes: Ints, origins: Ints, size: int) -> bool:
+    """Whether windows overlap enough: each block is burnt twice, and whole."""
+    centres = np.column_stack([scenes, (origins + size // 2) // _SIDE])
+    blocks = len(np.unique(np.ravel_multi_index(centres.T, centres.max(axis=0, initial=0) + 1)))
+    return len(origins) > 4 * blocks * min(1, (_SIDE / size) ** 2)
 
 
 class Blocks:

@@ -130,15 +130,16 @@ class PlacedLabels:
     def indices(self, col: float, row: float, width: int, height: int) -> Image:
         """Which label each pixel of the mask shows, or -1."""
         indices = np.full((height, width), -1, np.int32)
-        self._paint(indices, col, row, np.arange(len(self.values)))
+        self._paint(indices, col, row, None)
         return indices
 
-    def _paint(self, canvas: Image, col: float, row: float, values: Ints) -> None:
+    def _paint(self, canvas: Image, col: float, row: float, values: Ints | None) -> None:
+        """With no values, each label's index."""
         window = np.array([[col, row, col + canvas.shape[1], row + canvas.shape[0]]])
         if len(near := self.near(window)[1]):
             near = near[np.lexsort((near, self.ranks[self.values[near]]))]
             box = apply_bounds(self.scene.transform, np.add(window, [-2, -2, 2, 2]))[0]
-            if shapes := list(self._to_burn(near, values[near], box)):
+            if shapes := list(self._to_burn(near, near if values is None else values[near], box)):
                 rasterize(shapes, out=canvas, transform=self.scene.transform @ Affine.translation(col, row))
 
     @cached_property

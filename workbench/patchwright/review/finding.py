@@ -8,7 +8,7 @@ import shapely
 
 from patchwright.arrays import Floats, Ints
 from patchwright.errors import Cancelled
-from patchwright.geometry import apply, boxes, reproject
+from patchwright.geometry import apply, apply_bounds, boxes, reproject
 from patchwright.imagery.scene import Scene
 from patchwright.imagery.strips import strips
 from patchwright.labels.content import Content
@@ -134,7 +134,11 @@ def _training_windows(plan: PatchPlan, scene: Scene, record: Record) -> shapely.
     """In the record's pixels."""
     index, patches = plan.project.scenes.index(scene), plan.patches
     bounds = plan.bounds[(patches.scene == index) & (patches.split == TRAIN)]
-    return shapely.STRtree(apply(~record.grid.transform @ plan.scenes[index].transform, boxes(bounds)))
+    bounds = apply_bounds(~record.grid.transform @ plan.scenes[index].transform, bounds)
+    on_record = (bounds[:, 2:] >= 0).all(axis=1) & (bounds[:, :2] <= (record.grid.width, record.grid.height)).all(
+        axis=1
+    )
+    return shapely.STRtree(boxes(bounds[on_record]))
 
 
 def _confidence(objects: Objects, labels: PlacedLabels, sizes: _Sizes, own: Ints) -> Floats:

@@ -66,7 +66,7 @@ class _Moment:
         groups = [
             (rank, table, rows[some])
             for table, rows in zip((labels.base, labels.new), labels.rows_near(ground), strict=True)
-            for rank, some in members(self.content.ranks[table.values[rows]].astype(np.uint8))
+            for rank, some in members(self.content.ranks.astype(np.uint8)[table.values[rows]])
         ]
         for rank, table, rows in sorted(groups, key=lambda group: group[0]):
             if (one := self.content.painted[rank]).value not in self.view.hidden:
