@@ -25,8 +25,8 @@ class Columns:
     def __getitem__(self, rows: Bools | Ints | slice) -> Self:
         if isinstance(rows, slice):
             rows = np.arange(*rows.indices(len(self)))
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return type(self)(*(take(getattr(self, column.name), rows) for column in fields(self)))
+        indices: Any = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(*(take(getattr(self, column.name), indices) for column in fields(self)))
 
     @classmethod
     def joined(cls, tables: Sequence[Self]) -> Self:

@@ -48,7 +48,7 @@ class Stretch:
             colours = np.frombuffer(self.palette, np.uint8).reshape(-1, 4).take(image[..., 0], axis=0, mode="clip")
             return np.asarray(colours * valid[..., None])
         planes = [self._levels(image[..., channel], target) for target, channel in enumerate(self.channels)]
-        return np.asarray(cv2.merge([plane * valid for plane in (*planes, np.uint8(255))]))
+        return np.asarray(cv2.merge([plane * valid for plane in (*planes, np.full(valid.shape, 255, np.uint8))]))
 
     def _levels(self, plane: Image, target: int) -> Image:
         if self.limits is not None:

@@ -150,7 +150,7 @@ class Store:
         among = [] if only is None else [json.dumps(only.tolist())]
         query = f"""SELECT fid, "{LAYERS[layer][0]}", geom FROM {layer} WHERE geom IS NOT NULL AND fid > ?
                     {f"AND {_AMONG}" if among else ""} ORDER BY fid LIMIT ?"""
-        chunks = [(np.empty(0, np.int64), np.empty(0, object), np.empty(0, object), np.empty((0, 4)))]
+        chunks: list[tuple[Any, ...]] = [(np.empty(0, np.int64), *np.empty((2, 0), object), np.empty((0, 4)))]
         last, count = -(2**63), -1 if among else 100
         while cells := list(chain.from_iterable(self._sql.execute(query, [last, *among, count]))):
             if pausing:

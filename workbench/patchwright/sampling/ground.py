@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from patchwright.arrays import Bools, Floats, Ints
 from patchwright.geometry import TOLERANCE_PX, boxes, burn, parts_of
@@ -200,7 +201,7 @@ def lay_out_grounds(
     return tuple(grounds)
 
 
-def members(owners: Ints) -> Iterator[tuple[int, Ints]]:
+def members(owners: NDArray[np.integer[Any]]) -> Iterator[tuple[int, Ints]]:
     """Each value of a column, with the rows that hold it."""
     order = np.argsort(owners, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(order) else []:

@@ -190,7 +190,7 @@ class MapView(pg.GraphicsView):
                 moving=self._gesture.isActive(),
             )
             self.scale_bar.measure(per_point * scene.pixel_extent_m[0])
-            steps = {
+            steps: dict[OverlayLayer, Callable[[], None]] = {
                 self._labels: self._draw_labels,
                 self._moving: partial(self._draw_plan, self._moving),
                 self._prediction: self._draw_prediction,

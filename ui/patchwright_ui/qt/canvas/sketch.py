@@ -171,8 +171,8 @@ class Sketch:
         marked = np.zeros(self._pixels.shape, np.uint8)  # A quarter of the image's size, which the cache can hold.
         for start in range(0, len(xy), _AT_ONCE):
             marked.reshape(-1)[self._corners(xy[start : start + _AT_ONCE], side)] = 1
-        marked = cv2.dilate(marked, np.ones((side, side), np.uint8), anchor=(side - 1, side - 1))
-        np.putmask(self._pixels, marked.view(bool), colour)
+        spread = cv2.dilate(marked, np.ones((side, side), np.uint8), anchor=(side - 1, side - 1))
+        np.putmask(self._pixels, spread.view(bool), colour)
 
     def markers(self, xy: Floats, ink: Ink, marker: Marker, radius: float) -> None:
         xy = self._seen(xy)
