@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QFileDialog,
     QLineEdit,
-    QMenu,
     QMessageBox,
     QStyle,
     QStyleOptionSlider,
@@ -191,10 +190,12 @@ class Driver:
         self.pick(text)
 
     def pick(self, text):
-        menu = self.find(QMenu)
-        self.click(
-            menu, menu.actionGeometry(next(a for a in menu.actions() if a.text().replace("&", "") == text)).center()
-        )
+        def entry():
+            menu = QApplication.activePopupWidget()
+            return menu and next(((menu, a) for a in menu.actions() if a.text().replace("&", "") == text), None)
+
+        menu, action = self.until(entry, 20)
+        self.click(menu, menu.actionGeometry(action).center())
 
     def give_files(self, *paths):
         dialog = self.find(QFileDialog)

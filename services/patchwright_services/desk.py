@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from patchwright import edits
-from patchwright.arrays import Ints
+from patchwright.arrays import Ints, distinct
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import repaired
 from patchwright.imagery.scene import Scene
@@ -17,6 +17,7 @@ from patchwright.labels.classes import DEFAULT_CLASS, class_key
 from patchwright.labels.content import Content, Edit, LayerName
 from patchwright.labels.label_class import LabelClass
 from patchwright.labels.ledger import Ledger
+from patchwright.labels.packing import blockwise, unpacked
 from patchwright.labels.shaping import solid_parts, valid
 from patchwright.labels.table import NEW, LabelTable
 from patchwright.view_spec import ViewSpec
@@ -42,6 +43,8 @@ class Desk:
         self.snapping, self.avoid_overlap = True, False
         self._value: int | None = None
         self._selection = _NOTHING
+        #: The last that was found, with what it was found from.
+        self._selected: tuple[tuple[object, ...], LabelTable] = (), LabelTable()
 
     @property
     def content(self) -> Content:
@@ -73,8 +76,14 @@ class Desk:
     def visible(self, shape: Any) -> LabelTable:
         """The shown shapes of the layer that touch a shape, unless the whole layer is switched off."""
         rows = self._outside(self.content.layer(self.layer).near(shape.bounds), self.view.hidden)
+        touched = np.zeros(len(rows), bool)
+        if shape.area == shape.envelope.area:  # What lies within an upright rectangle needs no closer look.
+            touched = (rows.bounds[:, :2] >= shape.bounds[:2]).all(axis=1) & (
+                rows.bounds[:, 2:] <= shape.bounds[2:]
+            ).all(axis=1)
         shapely.prepare(shape)
-        return rows[shapely.intersects(shape, rows.shapes) & (self.layer not in self.unseen)]
+        touched[~touched] = blockwise(lambda some: shapely.intersects(shape, unpacked(some)), rows.packed[~touched])
+        return rows[touched & (self.layer not in self.unseen)]
 
     def reachable(self, shape: Any) -> LabelTable:
         """Those of them that may be changed."""
@@ -86,8 +95,15 @@ class Desk:
 
     @property
     def selected(self) -> LabelTable:
-        rows = self.content.layer(self.layer).with_ids(_NOTHING if self.layer in self.unseen else self._selection)
-        return self._outside(rows, self.view.hidden + self.view.locked)
+        layer, ids = self.content.layer(self.layer), _NOTHING if self.layer in self.unseen else self._selection
+        barred, (known, rows) = self.view.hidden + self.view.locked, self._selected
+        if not (known and known[0] is layer and known[1] is ids and known[2] == barred):
+            self._selected = (layer, ids, barred), (rows := self._outside(layer.with_ids(ids), barred))
+        return rows
+
+    def _announce(self, edit: Edit | None = None) -> None:
+        self.selected  # noqa: B018  A large one is then found in the thread that has changed it.
+        self._changed() if edit is None else self._edited(edit)
 
     def require_selection(self, subject: str, least: int = 1) -> LabelTable:
         if len(rows := self.selected) < least:
@@ -96,9 +112,9 @@ class Desk:
         return rows
 
     def select(self, ids: Ints = _NOTHING) -> None:
-        if not np.array_equal(ids := np.unique(ids), self._selection):
+        if not np.array_equal(ids := distinct(ids), self._selection):
             self._selection = ids
-            self._changed()
+            self._announce()
 
     def targets(self, shape: Any) -> LabelTable:
         """What a tool acts on: the selected shapes that it touches, or with no selection all that it touches."""
@@ -108,14 +124,13 @@ class Desk:
     # Edits
 
     def apply(self, edit: Edit) -> Edit:
-        edit = self.ledger.apply(edit)
-        self._edited(edit)
+        self._announce(edit := self.ledger.apply(edit))
         return edit
 
     def step(self, *, back: bool) -> Edit | None:
         """Undo or redo."""
         if edit := self.ledger.undo() if back else self.ledger.redo():
-            self._edited(edit)
+            self._announce(edit)
         return edit
 
     def require_unlocked(self, one: LabelClass) -> None:

@@ -1,6 +1,7 @@
 """A prediction as the map shows it: while it streams in, and once it is stored."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -23,7 +24,7 @@ from patchwright.progress import Streamed
 from patchwright_services.tiles import Box
 
 #: Names and colours, which colour-blind readers can tell apart.
-ERRORS = (("Right", "#2f8bff"), ("False", "#ff7a1a"), ("Missed", "#ff4fd8"))
+ERRORS = (("Right", "#2f8bff"), ("False", "#ffa01a"), ("Missed", "#c2185b"))
 UNCERTAINTY = (("Fairly sure", "#7e03a8"), ("Unsure", "#e66c5c"), ("A toss-up", "#f0f921"))
 #: The error layer is not drawn for a view with more labels.
 MOST_LABELS = 30_000
@@ -126,6 +127,12 @@ class Sample:
         right = labelled & (cv2.LUT(objects, own_values(self.classes, self.content.classes).astype(np.uint8)) == labels)
         indices = np.where(found, np.uint8(2) - right, np.uint8(3) * (labelled & self.evidence.valid))
         return indices * (labels != IGNORE), [_CLEAR, *((colour, 1.5) for _, colour in ERRORS)]
+
+
+def prediction_key(source: Source | None, layer: str, now: Sequence[LabelClass]) -> Sequence[tuple[str, str]]:
+    """The names and colours of what a layer of the prediction shows."""
+    classes = [(one.name, one.colour) for one in as_now(source.classes, now)] if source else []
+    return {"errors": ERRORS, "uncertainty": UNCERTAINTY}.get(layer, classes)
 
 
 def sample(source: Source, scene: Scene, content: Content, view: Box, width_px: float) -> Sample | None:

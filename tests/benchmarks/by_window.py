@@ -13,7 +13,7 @@ from harness import fresh, note, peak_gb, run_steps
 import numpy as np
 from stopwatch import Watched
 
-from driver import CTRL, Key
+from driver import CTRL, PLAIN, Key
 from patchwright_ui.qt.application import create_application
 from patchwright_ui.qt.dialogs.import_labels import ImportLabelsDialog
 from patchwright_ui.qt.dialogs.new_project import NewProjectDialog
@@ -137,6 +137,28 @@ def editing(ui):
     note("Memory after editing, GB", peak_gb())
 
 
+def bulk(ui):
+    """The gestures that touch every label on the scene."""
+    ui.map.fit()
+    ui.press(Key.Key_M)
+    ui.settle()
+    for name, key, held in (
+        ("Select all", Key.Key_A, CTRL),
+        ("Delete all", Key.Key_Delete, PLAIN),
+        ("Undo that", Key.Key_Z, CTRL),
+    ):
+        with ui.action(name) as seconds:
+            before = len(ui.session.desk.selected), len(ui.session.project.content.labels)
+            ui.press(key, held)
+            ui.until(
+                lambda before=before: before != (len(ui.session.desk.selected), len(ui.session.project.content.labels))
+            )
+            ui.drawn()
+            note(f"{name}, s", seconds())
+            ui.until(lambda: ui.session.idle and not ui.session.saver.unsaved, 900)
+    ui.press(Key.Key_I)
+
+
 def panels(ui):
     for title, name in (
         ("Coverage", "List coverage"),
@@ -193,7 +215,7 @@ def exporting(ui):
 
 if __name__ == "__main__":
     application, window = create_application(), Watched()
-    run_steps([importing, opening, looking, sliding, editing, panels, training, predicting, exporting], window)
+    run_steps([importing, opening, looking, sliding, editing, panels, training, predicting, exporting, bulk], window)
     for action, longest in window.stalls.items():
         note(f"Stall: {action}, ms", 1000 * longest)
     window.close()

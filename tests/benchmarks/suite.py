@@ -25,7 +25,7 @@ INTERFACES = {
     "Window": (
         "by_window.py",
         ["importing"],
-        ["opening", "looking", "sliding", "editing", "panels", "training", "predicting", "exporting"],
+        ["opening", "looking", "sliding", "editing", "panels", "training", "predicting", "exporting", "bulk"],
     ),
 }
 #: The most that a figure may be, by how its name begins.

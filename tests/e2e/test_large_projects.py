@@ -8,8 +8,8 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 import patchwright as pw
-from driver import MIDDLE, PLAIN
-from makers import make_project, noise, squares, write_labels, write_scene
+from driver import CTRL, MIDDLE, PLAIN, Key
+from makers import make_project, noise, squares, state, write_labels, write_scene
 from patchwright.imagery import pyramid
 from patchwright_ui.qt.dialogs.import_labels import ImportLabelsDialog
 
@@ -97,3 +97,27 @@ def test_closing_while_a_project_opens_leaves_nothing_running(ui, site):
     ui.until(lambda: ui.window._rising)
     ui.window.close()
     assert ui.space is None and not [thread for thread in threading.enumerate() if thread.name.startswith("lane")]
+
+
+def test_edits_of_many_shapes_run_in_the_background_and_in_order(ui, site, monkeypatch):
+    monkeypatch.setattr("patchwright_ui.qt.session._MOST_AT_ONCE", 10)
+    ui.open(site.folder)
+    ui.press(Key.Key_M)
+    ui.press(Key.Key_A, CTRL)
+    ui.settle()
+    assert "64 shapes" in ui.space.status._selected.text()
+    go_on = threading.Event()
+    ui.session.change(lambda _: go_on.wait(60))
+    ui.press(Key.Key_Delete)
+    ui.press(Key.Key_Escape)
+    ui.click_map(48, 48)  # Another selection, which must not be what is deleted.
+    go_on.set()
+    assert "changed before its turn" in ui.answer() and len(ui.session.project.content.labels) == 64
+    ui.press(Key.Key_A, CTRL)
+    ui.settle()
+    ui.press(Key.Key_Delete)
+    ui.settle()
+    assert not len(pw.Project(site.folder).labels) and not len(ui.session.plan)
+    ui.press(Key.Key_Z, CTRL)
+    ui.settle()
+    assert state(pw.Project(site.folder).content) == state(site.content)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from patchwright.arrays import distinct
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import repaired
 from patchwright.labels.classes import assign_classes, class_key
@@ -45,7 +46,7 @@ def _unused(content: Content, name: str, *, but: LabelClass | None = None) -> st
 
 
 def _rows(content: Content, ids: Iterable[int]) -> LabelTable:
-    wanted = np.unique(np.fromiter(ids, np.int64))
+    wanted = distinct(np.fromiter(ids, np.int64))
     rows = content.labels.with_ids(wanted)
     if len(rows) < len(wanted):
         missing = listed(np.setdiff1d(wanted, rows.ids).tolist())

@@ -3,17 +3,14 @@
 import gc
 import signal
 import sys
-import traceback
 from pathlib import Path
-from types import TracebackType
 
 from PySide6.QtCore import QSize, QTimer
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication
 from rasterio.env import set_gdal_config
 
 from patchwright.allocator import share_one_heap
-from patchwright.errors import PatchwrightError
-from patchwright_ui.qt.dialogs.messages import show_error, show_message
+from patchwright_services.preferences import recall_bytes
 from patchwright_ui.qt.theme import apply_theme
 from patchwright_ui.qt.window import MainWindow
 
@@ -34,24 +31,14 @@ def run(project: Path | None = None) -> int:
     application = create_application()
     window = MainWindow()
 
-    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        sys.__excepthook__(kind, error, trace)
-        if window.findChildren(QMessageBox):  # A fault in a paint would otherwise open boxes without end.
-            return
-        if isinstance(error, PatchwrightError):
-            show_error(window, error)
-        else:
-            text = f"Something unexpected went wrong: {error}\n\nThe project on disk is unharmed."
-            show_message(window, text, "".join(traceback.format_exception(error)))
-
-    sys.excepthook = report
+    sys.excepthook = lambda _, error, __: window.report(error)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.shut_down))
     heartbeat = QTimer(window)  # Python handles a signal only when some Python code runs.
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start(250)
     window.resize((window.screen().availableSize() * 0.85).boundedTo(QSize(1600, 960)))
-    window.showMaximized()
+    window.show() if window.restoreGeometry(recall_bytes("window")) else window.showMaximized()
     if project is not None:
         window.open_project(project)
     return application.exec()

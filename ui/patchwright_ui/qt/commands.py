@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from patchwright.arrays import Floats
+from patchwright.labels.content import Edit
 from patchwright.wording import counted
 from patchwright_services import operations
 from patchwright_ui.qt.session import Session
@@ -30,14 +31,14 @@ class Commands(QObject):
         self.redo = add("Redo", _Key.Redo, partial(self._step, back=False), "redo")
         also = (QKeySequence(key) for key in ("Ctrl+Shift+Z", "Ctrl+Y"))
         self.redo.setShortcuts([*self.redo.shortcuts(), *(key for key in also if key not in self.redo.shortcuts())])
-        self.merge = add("Merge the selection", "J", partial(operations.merge, desk), "vector-union")
+        self.merge = add("Merge the selection", "J", partial(session.on_selection, operations.merge), "vector-union")
         self.snapping = add("Snap to vertices and edges", "S", self._switch, "magnet", checked=desk.snapping)
         self.avoid_overlap = add("Avoid overlap", "N", self._switch, "set-left", checked=desk.avoid_overlap)
         self._on_selection = [
             add("Cut", _Key.Cut, self._cut),
             add("Copy", _Key.Copy, self._copy),
-            add("Delete\tDel", "", partial(operations.delete, desk)),
-            add("Fill holes", "", partial(operations.fill_holes, desk)),
+            add("Delete\tDel", "", partial(session.on_selection, operations.delete)),
+            add("Fill holes", "", partial(session.on_selection, operations.fill_holes)),
         ]
         cut, copy, delete, fill = self._on_selection
         self.menu = [
@@ -81,7 +82,10 @@ class Commands(QObject):
     def _step(self, *, back: bool) -> None:
         if back and self._view.tool and self._session.scene and self._view.tool.take_back():
             return
-        edit = self._desk.step(back=back)
+        rows = self._desk.ledger.step_rows(back=back)
+        self._session.on_shapes(rows, partial(self._desk.step, back=back), partial(self._stepped, back=back))
+
+    def _stepped(self, edit: Edit | None, *, back: bool) -> None:
         self._enable()
         if edit is None:
             self._session.noted.emit(f"Nothing to {'undo' if back else 'redo'}")
@@ -100,11 +104,11 @@ class Commands(QObject):
     def _choose(self, number: int) -> None:
         for one in self._desk.content.painted[number : number + 1]:
             if not (self._view.tool and self._view.tool.choose(one)):
-                operations.choose_class(self._desk, one)
+                self._session.on_selection(partial(operations.choose_class, one=one))
 
     def _select_all(self) -> None:
         if scene := self._session.scene:
-            self._desk.select(self._desk.reachable(scene.footprint(self._desk.content.crs)).ids)
+            self._session.select_within(scene.footprint(self._desk.content.crs))
 
     def _reassure(self) -> None:
         self._session.saver.save()
@@ -117,7 +121,7 @@ class Commands(QObject):
 
     def _cut(self) -> None:
         self._copy()
-        operations.delete(self._desk)
+        self._session.on_selection(operations.delete)
 
     def _at_pointer(self, middle: Floats) -> Floats:
         """With the pointer off the map: beside the original if that is in view, and else in the middle of the view."""

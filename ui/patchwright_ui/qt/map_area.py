@@ -1,6 +1,7 @@
 """The map with its toolbars."""
 
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -10,7 +11,9 @@ from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QToolBar, QWidget
 from patchwright.labels.classes import DEFAULT_CLASS
 from patchwright_services import operations
 from patchwright_ui.qt.canvas.drawing import COMPLETE
+from patchwright_ui.qt.canvas.map_picture import map_picture
 from patchwright_ui.qt.commands import Commands
+from patchwright_ui.qt.dialogs.files import ask_save, save_png
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import swatch
 from patchwright_ui.qt.tools.assign_split import AssignSplitTool
@@ -30,7 +33,7 @@ from patchwright_ui.qt.widgets.banner import Banner
 from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
 
 T = TypeVar("T", bound=Tool)
-_GENERATED = "Generated demo data: no real place"
+_GENERATED = "Generated: no real place"
 _GROUPS: tuple[tuple[type[Tool], ...], ...] = (
     (InspectTool, SelectTool),
     (PolygonTool, RectangleTool, OutlineTool, BrushTool, EraserTool),
@@ -90,7 +93,7 @@ class MapArea(QWidget):
         self.menu = [*self.toolbox.actions(), separator(self), *self._on_top, *steps, separator(self), self.areas]
         self.toolbar = self._top_bar()
 
-        self._empty = label("Drop imagery here, or use + Imagery.\nThen draw or import polygons.", "muted")
+        self._empty = label("Drop imagery here, or use + Imagery.\nThen draw or import polygons.", "on_map")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         # Messages lie over the map, so that it never jumps under the pointer.
         self.view.setLayout(
@@ -145,6 +148,19 @@ class MapArea(QWidget):
             bar.addWidget(mark)
         return bar
 
+    def ask_to_save_picture(self) -> None:
+        session = self._session
+
+        def save(path: Path) -> None:
+            save_png(map_picture(session, self.view), path)
+            session.noted.emit(f"Saved {path}")
+
+        if session.scene is None:
+            session.told.emit("Add imagery first.")
+        else:
+            suggestion = session.project.folder / f"{session.scene.name}-map.png"
+            ask_save(self, "Save the map as a picture", suggestion, lambda path: session.attempt(partial(save, path)))
+
     def tool(self, kind: type[T]) -> T:
         return next(tool for tool in self._tools if isinstance(tool, kind))
 
@@ -193,7 +209,7 @@ class MapArea(QWidget):
         desk = self._desk
         desk.draw_as(self.target.itemData(index), "areas" if index == self.target.count() - 1 else "labels")
         if chosen := desk.layer == "labels" and desk.current:
-            self._session.attempt(lambda: operations.choose_class(desk, chosen))
+            self._session.on_selection(partial(operations.choose_class, one=chosen))
         if not self._is_editing:
             self.tools[PolygonTool.title].trigger()
 

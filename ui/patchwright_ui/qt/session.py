@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import shapely
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -35,6 +36,7 @@ from patchwright_ui.qt.lane import Lane, Pause
 from patchwright_ui.qt.saver import Saver
 
 T = TypeVar("T")
+_MOST_AT_ONCE = 5000
 _SAVE_AFTER_MS, _TIDY_AFTER_MS = 500, 3000
 
 
@@ -66,13 +68,16 @@ class Session(QObject):
     noted = Signal(str)
     refused = Signal(PatchwrightError)
     closing = Signal()
+    #: From any thread.
+    _edit_made = Signal(object)
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
         project.saves_later = True
         self.project = project.snapshot()
         self._draft = Draft(project)
-        self.desk = Desk(project.ledger, self._edited, self.desk_changed.emit)
+        self.desk = Desk(project.ledger, self._edit_made.emit, self.desk_changed.emit)
+        self._edit_made.connect(self._edited)
         self.saver = Saver(project.ledger, self)
         self.plan: PatchPlan | None = None
         self.counts: dict[str, Any] = {}
@@ -88,6 +93,8 @@ class Session(QObject):
         #: Of the latest change, until the plan after it has arrived.
         self._account: str | None = None
         self._lane = self.new_lane()
+        #: What `on_shapes` has left to the background.
+        self._queued: list[object] = []
         self._planned: object = None
         self._file_seen: object = None
         self._settings_timer = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
@@ -226,6 +233,37 @@ class Session(QObject):
         except PatchwrightError as error:
             self.told.emit(str(error))
 
+    def on_shapes(self, count: int, act: Callable[[], T], then: Callable[[T], None] = lambda _: None) -> None:
+        """Do something to so many shapes: at once if they are few, and else in the background, in turn."""
+        if count <= _MOST_AT_ONCE and not self._queued:
+            self.attempt(lambda: then(act()))
+            return
+
+        def work(_: Project) -> T:
+            try:
+                self._report(Progress("Working on the shapes"))
+                return act()
+            finally:
+                self._queued.pop()
+
+        self._queued.append(act)
+        self.change(work, then)
+
+    def on_selection(self, act: Callable[[Desk], object]) -> None:
+        chosen = self.desk.layer, self.desk.selected.ids
+
+        def checked() -> None:
+            if self.desk.layer != chosen[0] or not np.array_equal(self.desk.selected.ids, chosen[1]):
+                raise PatchwrightError("The selection", "changed before its turn came", "Nothing was done; try again.")
+            act(self.desk)
+
+        self.on_shapes(len(chosen[1]), checked)
+
+    def select_within(self, shape: Any, *, adding: bool = False) -> None:
+        desk = self.desk
+        kept, near = desk.selected.ids[: None if adding else 0], desk.content.layer(desk.layer).rows_near(shape.bounds)
+        self.on_shapes(sum(map(len, near)), lambda: desk.select(np.append(desk.reachable(shape).ids, kept)))
+
     def _edited(self, edit: Edit) -> None:
         if not edit.is_empty:
             self.told.emit("")
@@ -257,21 +295,23 @@ class Session(QObject):
     def change(self, edit: Callable[[Project], T], then: Callable[[T], None] = lambda _: None) -> None:
         """Change the project in the background, and plan again. An `Account` or a text about it is told."""
 
-        def work() -> T | PatchwrightError:
+        def work() -> T | Exception:
             try:
                 return edit(self._live)
-            except PatchwrightError as error:
+            except Exception as error:
                 return error
 
-        def done(outcome: T | PatchwrightError) -> None:
+        def done(outcome: T | Exception) -> None:
             self._cancel.clear()
             self.progressed.emit(None)
             self._adopt()
             self.saver.save()
-            if not isinstance(outcome, PatchwrightError):
+            if not isinstance(outcome, Exception):
                 self._account = str(outcome) if isinstance(outcome, Account | str) else ""
                 self.told.emit(self._account)
                 then(outcome)
+            elif not isinstance(outcome, PatchwrightError):
+                raise outcome
             elif not isinstance(outcome, Cancelled):
                 self.refused.emit(outcome)
 

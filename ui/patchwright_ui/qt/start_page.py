@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QWidget
 
 from patchwright_services.preferences import recent_projects
-from patchwright_ui.qt.theme import COLOURS, icon, logo
+from patchwright_ui.qt.theme import icon, logo
 from patchwright_ui.qt.widgets.basics import STRETCH, button, column, heading, label, row
 
 
@@ -63,7 +63,7 @@ class StartPage(QWidget):
     def _list_recent(self) -> None:
         self.recent.clear()
         for folder in recent_projects():
-            item = QListWidgetItem(icon("folder-outline", COLOURS["muted"]), f"{folder.name}\n{folder}", self.recent)
+            item = QListWidgetItem(icon("folder-outline", "muted"), f"{folder.name}\n{folder}", self.recent)
             item.setData(Qt.ItemDataRole.UserRole, folder)
         if not self.recent.count():
             QListWidgetItem("Projects that you open will be listed here.", self.recent).setFlags(

@@ -1,25 +1,26 @@
 """The main window: the start page or a workspace, the menus, and drops."""
 
+import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget
 
 from patchwright.backups import restore_backup
 from patchwright.errors import Damaged, PatchwrightError
 from patchwright.project import Project
-from patchwright.wording import counted
+from patchwright.wording import counted, gist
 from patchwright_services.demo import demo_project
 from patchwright_services.dropping import Dropped, sort_dropped
-from patchwright_services.preferences import remember_project
-from patchwright_ui.qt.dialogs.bands import ask_bands
+from patchwright_services.fault_log import log_fault
+from patchwright_services.preferences import remember, remember_project
 from patchwright_ui.qt.dialogs.files import ask_folder
-from patchwright_ui.qt.dialogs.keys import KeysDialog
-from patchwright_ui.qt.dialogs.messages import confirm, show_error
+from patchwright_ui.qt.dialogs.messages import confirm, show_error, show_message
 from patchwright_ui.qt.dialogs.new_project import NewProjectDialog
 from patchwright_ui.qt.dialogs.restore import RestoreDialog
 from patchwright_ui.qt.lane import Lane
+from patchwright_ui.qt.menus import Menus
 from patchwright_ui.qt.start_page import StartPage
 from patchwright_ui.qt.workspace import Workspace
 
@@ -42,50 +43,11 @@ class MainWindow(QMainWindow):
         self.start.open_asked.connect(self.ask_open)
         self.start.demo_asked.connect(self.open_demo)
         self.start.recent_asked.connect(self.open_project)
-        self._project_actions: list[QAction] = []
-        self._build_menus()
+        self._menus = Menus(self)
         self._show_workspace(None)
 
-    def _build_menus(self) -> None:
-        def add(menu: QMenu, text: str, key: str, act: Callable[[Workspace], object]) -> None:
-            action = menu.addAction(text, QKeySequence(key), lambda: self.workspace and act(self.workspace))
-            self._project_actions.append(action)
-
-        project = self.menuBar().addMenu("&Project")
-        project.addAction("&New…", QKeySequence("Ctrl+N"), self.ask_new)
-        project.addAction("&Open…", QKeySequence("Ctrl+O"), self.ask_open)
-        project.addAction("Open the &demo", self.open_demo)
-        project.addSeparator()
-        add(project, "Save a copy of the &labels…", "", lambda space: space.safekeeping.ask_to_save_copy())
-        add(project, "&Restore from a backup…", "", lambda space: space.safekeeping.ask_to_restore())
-        project.addSeparator()
-        add(project, "&Close", "Ctrl+W", lambda _: self._once_free(lambda: self._show_workspace(None)))
-        project.addAction("&Quit", QKeySequence("Ctrl+Q"), self.close)
-        self._edit, self._tools = self.menuBar().addMenu("&Edit"), self.menuBar().addMenu("&Tools")
-        data = self.menuBar().addMenu("&Data")
-        add(data, "Add &imagery…", "Ctrl+I", lambda space: space.scenes.ask_imagery())
-        add(data, "Add a f&older of imagery…", "", lambda space: space.scenes.ask_imagery_folder())
-        add(data, "Add bands as one &scene…", "", lambda space: space.scenes.ask_stack())
-        add(data, "&Bands and nodata…", "", lambda space: ask_bands(space, space.session))
-        add(data, "Find &moved imagery…", "", lambda space: space.safekeeping.ask_for_folder())
-        data.addSeparator()
-        add(data, "Import &labels…", "Ctrl+L", lambda space: space.scenes.ask_labels())
-        add(data, "Import a folder of mas&ks…", "", lambda space: space.scenes.ask_mask_folder())
-        add(data, "&Remove all labels…", "", lambda space: space.scenes.ask_to_remove_labels())
-        data.addSeparator()
-        add(data, "Import &complete areas…", "", lambda space: space.scenes.ask_complete_areas())
-        add(data, "This scene is &fully labelled", "", lambda space: space.scenes.mark_complete())
-        view = self.menuBar().addMenu("&View")
-        add(view, "Zoom &in", "Ctrl+=", lambda space: space.map.view.zoom_by(2))
-        add(view, "Zoom &out", "Ctrl+-", lambda space: space.map.view.zoom_by(0.5))
-        add(view, "&Whole scene", "Ctrl+F", lambda space: space.map.view.fit())
-        view.addSeparator()
-        add(view, "&Next scene", "]", lambda space: space.scenes.step(1))
-        add(view, "&Previous scene", "[", lambda space: space.scenes.step(-1))
-        view.addSeparator()
-        self._view = view
-        helping = self.menuBar().addMenu("&Help")
-        helping.addAction("&Keys and mouse", QKeySequence("F1"), lambda: KeysDialog(self, self.menuBar()).show())
+    def close_project(self) -> None:
+        self._once_free(lambda: self._show_workspace(None))
 
     def ask_new(self, dropped: Dropped | None = None) -> None:
         NewProjectDialog(
@@ -141,6 +103,29 @@ class MainWindow(QMainWindow):
         note = f"{error.subject} {error.cause}. Restoring keeps what is left of it in the project's folder 'backups'."
         RestoreDialog(self, folder, note, lambda copy: self._load("Restoring…", lambda: restored(copy))).open()
 
+    def report(self, error: BaseException) -> None:
+        """An error that nothing has handled. The window goes on, and edits are saved as ever."""
+        log = log_fault(error)
+        if self.workspace:
+            self.workspace.session.saver.save()
+        elif self._lane.idle:
+            self._drop_rising()
+            self.start.show_busy("")
+        if self.findChildren(QMessageBox):  # A fault in a paint would otherwise open boxes without end.
+            return
+        if isinstance(error, PatchwrightError):
+            show_error(self, error)
+            return
+        lines = [f"Something unexpected went wrong: {gist(error)}", "Your labels and settings are kept."]
+        lines += [f"The details are in the log, {log}"] * bool(log)
+        show_message(self, "\n\n".join(lines), "".join(traceback.format_exception(error)))
+
+    def _drop_rising(self) -> None:
+        if rising := self._rising:
+            self._rising = None
+            rising.session.close()
+            rising.deleteLater()
+
     @property
     def _is_free(self) -> bool:
         session = self.workspace and self.workspace.session
@@ -168,22 +153,14 @@ class MainWindow(QMainWindow):
                 old.shut_down()
             except PatchwrightError as error:
                 show_error(self, error)
-            self._view.removeAction(old.map.hide_labels)
             self._pages.removeWidget(old)
             old.deleteLater()
         self.start.show_busy("")
-        for menu in (self._edit, self._tools):
-            menu.clear()
-            menu.setEnabled(space is not None)
+        self.workspace = space
+        self._menus.serve(space)
         if space:
-            self.workspace = space
-            self._edit.addActions(self.workspace.map.commands.menu)
-            self._tools.addActions(self.workspace.map.menu)
-            self._view.addAction(self.workspace.map.hide_labels)
-            self._pages.setCurrentIndex(self._pages.addWidget(self.workspace))
+            self._pages.setCurrentIndex(self._pages.addWidget(space))
         self.setWindowTitle(f"{space.session.project.name} – Patchwright" if space else "Patchwright")
-        for action in self._project_actions:
-            action.setEnabled(space is not None)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -206,9 +183,8 @@ class MainWindow(QMainWindow):
         else:
             self._show_workspace(None)
             self._lane.close()
-            if rising := self._rising:
-                self._rising = None
-                rising.session.close()
+            self._drop_rising()
+            remember("window", self.saveGeometry().toHex().toStdString())
 
     def shut_down(self) -> None:
         """Close without asking."""

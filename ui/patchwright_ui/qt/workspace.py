@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QScrollArea, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from patchwright.labels.content import Edit
 from patchwright.project import Project
@@ -13,6 +13,7 @@ from patchwright_ui.qt.canvas.map_view import LAYER_KEYS
 from patchwright_ui.qt.dialogs.import_labels import import_labels
 from patchwright_ui.qt.dialogs.import_masks import import_masks
 from patchwright_ui.qt.dialogs.messages import show_error
+from patchwright_ui.qt.docks import Docks
 from patchwright_ui.qt.map_area import MapArea
 from patchwright_ui.qt.panels.augment import AugmentPanel
 from patchwright_ui.qt.panels.background import BackgroundPanel
@@ -20,6 +21,7 @@ from patchwright_ui.qt.panels.checks import ChecksPanel
 from patchwright_ui.qt.panels.classes import ClassesPanel
 from patchwright_ui.qt.panels.coverage import CoveragePanel
 from patchwright_ui.qt.panels.curves import CurvesPanel
+from patchwright_ui.qt.panels.data import DataPanel
 from patchwright_ui.qt.panels.display import DisplayPanel
 from patchwright_ui.qt.panels.export import ExportPanel
 from patchwright_ui.qt.panels.layers import LayersPanel
@@ -35,24 +37,14 @@ from patchwright_ui.qt.panels.train import TrainPanel
 from patchwright_ui.qt.safekeeping import Safekeeping
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.status import Status
+from patchwright_ui.qt.steps import AUGMENT, DATA, LABEL, REVIEW, SAMPLE, TRAIN, Steps
 from patchwright_ui.qt.tools.tool import ENTER
 from patchwright_ui.qt.widgets.basics import column
 
-_LABEL, _SAMPLE, _AUGMENT, _TRAIN, _REVIEW = range(5)
 #: The overlays that reviewing needs, and those that would bury it.
 _REVIEW_LAYERS = dict.fromkeys(("prediction", "queue"), True) | dict.fromkeys(
     ("clusters", "centroids", "footprints", "background", "candidates", "coverage", "heat", "buffer"), False
 )
-
-
-def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int, int]) -> QSplitter:
-    """Each part is a widget, its size, and its share of any extra room."""
-    splitter = QSplitter(orientation, handleWidth=1)
-    for index, (widget, _, stretch) in enumerate(parts):
-        splitter.addWidget(widget)
-        splitter.setStretchFactor(index, stretch)
-    splitter.setSizes([size for _, size, _ in parts])
-    return splitter
 
 
 class Workspace(QWidget):
@@ -72,7 +64,8 @@ class Workspace(QWidget):
         session = self.session
         self.map, self.status = MapArea(session), Status(session)
         yield
-        self.scenes, self.layers = ScenesPanel(session), LayersPanel(session)
+        self.data = DataPanel(session)
+        self.scenes, self.layers = ScenesPanel(session, self.data), LayersPanel(session)
 
         self.patch, self.background = PatchPanel(session), BackgroundPanel(session)
         self.coverage, self.strategies = CoveragePanel(session), StrategiesPanel(session)
@@ -98,7 +91,9 @@ class Workspace(QWidget):
         yield
 
     def _lay_out(self) -> Iterator[None]:
-        self.drawer = QTabWidget()
+        self.drawer = QTabWidget(documentMode=True)
+        self.drawer.tabBar().setDrawBase(False)
+        self.drawer.setMinimumSize(320, 150)
         for title, page in (
             ("Background", self.background),
             ("Patch", self.patch),
@@ -111,44 +106,21 @@ class Workspace(QWidget):
             ("Queue", self.queue),
         ):
             self.drawer.addTab(page, title)
-
+        yield
         labelling = QWidget()
         layout = column(self.classes, self.display, margin=12, spacing=8)
         layout.setStretch(0, 1)
         labelling.setLayout(layout)
-        self.steps = QTabWidget(documentMode=True)
-        self.steps.setMinimumWidth(330)
-        self.steps.tabBar().setExpanding(True)
-        self.steps.tabBar().setDrawBase(False)
-        for title, panel in (
-            ("Label", labelling),
-            ("Sample", self.sampling),
-            ("Augment", self.augment),
-            ("Train", self.train),
-            ("Review", self.predict),
-            ("Export", self.export),
-        ):
-            scroller = QScrollArea(widgetResizable=True)
-            scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-            scroller.setWidget(panel)
-            self.steps.addTab(scroller, title)
-
-        self.steps.setCurrentIndex(_SAMPLE if len(self.session.project.content.labels) else _LABEL)
-        yield
-
-        vertical = Qt.Orientation.Vertical
-        left = _splitter(vertical, (self.scenes, 280, 1), (self.layers, 440, 1))
-        self._middle = _splitter(vertical, (self.map, 520, 2), (self.drawer, 200, 1))
-        whole = _splitter(Qt.Orientation.Horizontal, (left, 280, 0), (self._middle, 750, 1), (self.steps, 330, 0))
-        self._middle.setCollapsible(0, False)
-        whole.setCollapsible(1, False)
-        layout = column(whole, self.status, spacing=0)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
-        yield
-        for part in (left, self._middle, self.steps):
-            part.ensurePolished()
+        self.steps = Steps(self.data, labelling, self.sampling, self.augment, self.train, self.predict, self.export)
+        project = self.session.project
+        self.steps.setCurrentIndex(SAMPLE if len(project.content.labels) else LABEL if project.scenes else DATA)
+        self.docks = Docks(self, self.map)
+        self.setLayout(column(self.docks, self.status, spacing=0))
+        panels = {"scenes": self.scenes, "layers": self.layers, "details": self.drawer, "steps": self.steps.whole}
+        for name, panel in panels.items():
             yield
+            self.docks.add(name, panel)
+            panel.ensurePolished()
 
     def _wire(self) -> None:
         session = self.session
@@ -156,7 +128,7 @@ class Workspace(QWidget):
         self.safekeeping = Safekeeping(session, self.map, self)
         self.layers.switched.connect(self._layer_switched)
         self.map.labels_switched.connect(lambda on: self.layers.switch(LAYER_KEYS["labels"], on))
-        self.map.editing.connect(lambda: self.steps.setCurrentIndex(_LABEL))
+        self.map.editing.connect(lambda: self.steps.setCurrentIndex(LABEL))
         self.map.reviewing.connect(self._review)
         self.train.runs.listed.connect(self._list_runs)
         self._list_runs()
@@ -167,7 +139,7 @@ class Workspace(QWidget):
         self.steps.currentChanged.connect(self._step_changed)
         session.selection_changed.connect(self._selection_changed)
         session.training.started.connect(lambda: self._open_drawer(self.curves))
-        session.training.started.connect(self._show_progress)
+        session.training.started.connect(lambda: self.steps.scroll_to_top(TRAIN))  # Resume lies far below the progress.
         session.refused.connect(lambda error: show_error(self, error))
 
     def _layer_switched(self, key: str, on: bool) -> None:
@@ -183,24 +155,16 @@ class Workspace(QWidget):
     def _open_drawer(self, page: QWidget) -> None:
         """Show a page with room for it: the grid of samples needs the most."""
         self.drawer.setCurrentWidget(page)
-        total = sum(self._middle.sizes())
-        least = round(total * (0.42 if page in (self.samples, self.curves) else 0.34))
-        if self._middle.sizes()[1] < least:
-            self._middle.setSizes([total - least, least])
-
-    def _show_progress(self) -> None:
-        """Resume lies far below the progress bar."""
-        if isinstance(scroller := self.steps.widget(_TRAIN), QScrollArea):
-            scroller.ensureVisible(0, 0)
+        self.docks.bring_up("details", share=0.42 if page in (self.samples, self.curves) else 0.34)
 
     def _step_changed(self, step: int) -> None:
-        pages: dict[int, QWidget] = {_AUGMENT: self.samples, _TRAIN: self.curves, _REVIEW: self.queue}
+        pages: dict[int, QWidget] = {AUGMENT: self.samples, TRAIN: self.curves, REVIEW: self.queue}
         if step in pages:
             self._open_drawer(pages[step])
         switches: dict[str, bool] = {}
-        if step == _REVIEW and not self._before_review:
+        if step == REVIEW and not self._before_review:
             switches, self._before_review = _REVIEW_LAYERS, {key: key in self.map.view.shown for key in _REVIEW_LAYERS}
-        elif step not in (_REVIEW, _LABEL):  # The prediction helps with drawing too.
+        elif step not in (REVIEW, LABEL):  # The prediction helps with drawing too.
             switches, self._before_review = self._before_review, {}
         for key, on in switches.items():
             self.layers.switch(key, on)
@@ -210,12 +174,12 @@ class Workspace(QWidget):
             panel.list_runs(self.train.runs.runs)
 
     def _review(self) -> None:
-        self.steps.setCurrentIndex(_REVIEW)
-        self.drawer.setCurrentWidget(self.queue)
+        self.steps.setCurrentIndex(REVIEW)
+        self._open_drawer(self.queue)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Reviewing goes on after a click in a panel."""
-        reviewing = self.map.view.reviewer.is_active and self.steps.currentIndex() == _REVIEW
+        reviewing = self.map.view.reviewer.is_active and self.steps.currentIndex() == REVIEW
         if reviewing and event.key() in (*ENTER, Qt.Key.Key_Delete):
             self.map.view.setFocus()
             self.map.view.keyPressEvent(event)
@@ -223,7 +187,7 @@ class Workspace(QWidget):
             super().keyPressEvent(event)
 
     def _retrain(self) -> None:
-        self.steps.setCurrentIndex(_TRAIN)
+        self.steps.setCurrentIndex(TRAIN)
         self.train.retrain()
 
     def _selection_changed(self) -> None:
@@ -242,6 +206,7 @@ class Workspace(QWidget):
         self.session.add_scenes(dropped.images, labels, skip=dropped.masks) if dropped.images else labels()
 
     def shut_down(self) -> None:
+        self.docks.remember()
         try:
             self.session.close()
         finally:

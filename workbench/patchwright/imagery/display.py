@@ -26,7 +26,7 @@ class DisplaySpec(Spec):
     stretch: Literal["auto", "percent", "range"] = Field(
         default="auto",
         title="Stretch",
-        description="Which values are black and white. Automatic leaves 8-bit colour as it is, and clips the rest.",
+        description="Which values are black and white; Automatic leaves 8-bit colour as it is, and clips the rest.",
     )
     gamma: float = Field(default=1, ge=0.3, le=3, title="Gamma", description="Above 1 lifts the shadows.")
 

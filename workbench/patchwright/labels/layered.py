@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from patchwright.arrays import Floats, Ints
+from patchwright.arrays import Floats, Ints, distinct
 from patchwright.labels.table import LabelTable
 
 #: Past this many differences, they are folded into a new base.
@@ -39,7 +39,7 @@ class Layered:
         rows, found = self.base.locate(removed)
         new = LabelTable.joined([self.new.without(removed), added]).by_id()
         next_id = max(self.next_id, int(added.ids.max(initial=0)) + 1)
-        result = Layered(self.base, next_id, np.union1d(self.gone, rows[found]), new)
+        result = Layered(self.base, next_id, distinct(np.append(self.gone, rows[found])), new)
         if len(result.gone) + len(new) > _MOST_DIFFERENCES:
             return Layered(result._merged()[0], next_id)
         return result

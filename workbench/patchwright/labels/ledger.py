@@ -71,6 +71,10 @@ class Ledger:
         undo, redo = (next((edit.name for edit in stack[-1:]), None) for stack in (self._done, self._undone))
         return undo, redo
 
+    def step_rows(self, *, back: bool) -> int:
+        """How many rows the next `undo` or `redo` would add and remove."""
+        return sum(len(table) for edit in (self._done if back else self._undone)[-1:] for table in edit.tables)
+
     def take_news(self) -> News:
         news, self._news = self._news, News()
         return news

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from patchwright.arrays import Ints
+from patchwright.arrays import Ints, distinct
 from patchwright.labels.classes import class_key, free_values
 from patchwright.labels.content import LAYER_NAMES, Content, Edit, LayerName, Swap
 from patchwright.labels.label_class import LabelClass
@@ -90,7 +90,7 @@ def _fitted(swap: Swap, layer: Layered, aliases: dict[int, int]) -> tuple[Swap, 
     wanted = added.ids.copy()
     wanted[changed] = ids[rows[changed]]
     added, removed = replace(added, ids=wanted), replace(removed, ids=ids)[found]
-    others = layer.with_ids(np.setdiff1d(wanted[wanted != NEW], removed.ids))
+    others = layer.with_ids(distinct(wanted[(wanted != NEW) & ~np.isin(wanted, removed.ids)]))
     added = added[~others.holds(added)]  # The other side has made the same change.
     clashing = others.locate(added.ids)[1]
     fresh = np.flatnonzero(clashing | (added.ids == NEW))

@@ -15,7 +15,7 @@ from patchwright.labels.box_tree import BoxTree, Index
 from patchwright.labels.packing import Packed
 
 #: Colours for new classes. They differ from the map's overlay colours, and from each other for most eyes.
-PALETTE = ("#ffd23f", "#3bceac", "#f2799f", "#7aa6ff", "#ff8c42", "#b8e356", "#c792ea", "#8d6e63", "#e0e0e0")
+PALETTE = ("#ffd23f", "#3bceac", "#c2255c", "#5a6cff", "#f07818", "#b8e356", "#c792ea", "#8d6e63", "#e0e0e0")
 #: The id of a row that has none yet.
 NEW = -1
 

@@ -42,7 +42,7 @@ class TrainSpec(Spec):
         default=None,
         min_length=1,
         title="Start from",
-        description="Fine-tune the best model of this run, or this model file. It decides the network and encoder.",
+        description="Fine-tune the best model of this run, or this model file, which decides the network and encoder.",
     )
     steps: int | None = Field(
         default=None,

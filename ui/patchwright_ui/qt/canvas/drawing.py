@@ -18,13 +18,13 @@ from patchwright_ui.qt.theme import SPLIT_COLOURS, SPLIT_NAMES
 #: Whole, cut, too large and missed.
 STATUS_COLOURS = ("#2ec4a0", "#ffb000", "#8f7bff", "#ff3b3b")
 #: Viridis, for pixels in 1, 2, 3 to 4, 5 to 8, and more patches.
-HEAT = (("1 patch", "#482878"), ("2", "#31688e"), ("3–4", "#1f9e89"), ("5–8", "#6ece58"), ("9 or more", "#fde725"))
+HEAT = (("1 patch", "#440154"), ("2", "#3b528b"), ("3–4", "#21918c"), ("5–8", "#5ec962"), ("9 or more", "#fff34d"))
 _CYAN = "#2ee6ff"
-FOOTPRINT, BACKGROUND, _VETO = Ink("#d0ffffff"), Ink(_CYAN, 0.14, 1.2), Ink("#ff3b3b", 0.15, 1.4, dashed=True)
+FOOTPRINT, BACKGROUND, VETO = Ink("#d0ffffff"), Ink(_CYAN, 0.14, 1.2), Ink("#e01e1e", 0.15, 1.4, dashed=True)
 CENTROID, CLUSTER, CANDIDATE = Ink("#e5383b"), Ink("#ff4fd8", width=1.6), Ink(_CYAN)
-REJECTION, PROPOSAL = Ink(_CYAN, 0.2, 1.6, dashed=True), Ink("#ffffff", 0, 1.2, dashed=True)
+REJECTION, PROPOSAL = Ink("#1e9bff", 0.2, 1.6, dashed=True), Ink("#ffffff", 0, 1.2, dashed=True)
 IGNORED_GROUND = Ink("#9b9b9b", 0.5, 1)
-COMPLETE, BUFFER = Ink("#7dff8a", 0.06, 2, dashed=True), Ink("#ff6a3d", 0.3, 0)
+COMPLETE, BUFFER = Ink("#8ce000", 0.06, 2, dashed=True), Ink("#ff6a3d", 0.3, 0)
 
 
 Draw = Callable[[Sketch, Subject], None]
@@ -98,7 +98,7 @@ def candidates(sketch: Sketch, subject: Subject) -> None:
 def background(sketch: Sketch, subject: Subject) -> None:
     plan, scene = subject.plan, subject.labels.scene
     near = plan.vetoes[shapely.intersects(plan.vetoes, scene.footprint(plan.project.crs))]
-    sketch.polygons(scene.to_pixels(near, plan.project.crs), _VETO)
+    sketch.polygons(scene.to_pixels(near, plan.project.crs), VETO)
     sketch.rectangles(subject.windows[1], BACKGROUND)
 
 

@@ -237,8 +237,7 @@ class MapView(pg.GraphicsView):
             return
         if self._subject is None or self._subject.plan is not plan or self._subject.scene != index:
             self._subject = Subject(plan, index)
-        centred = plan.spec.strategy == "object"
-        shown = [one for one in reversed(OVERLAYS) if one.key in self.shown and (centred or not one.object_only)]
+        shown = [one for one in reversed(OVERLAYS) if one.key in self.shown and one.applies(plan)]
         steps = [one.draw for one in shown if one.draw and one.still == (layer is self._still)]
         if layer is self._moving:
             steps += [one.on_top for one in shown if one.on_top]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from PySide6.QtGui import QColor, QImage
 
 from patchwright.arrays import Floats, Ints
 from patchwright.geometry import boxes, parts_of
@@ -38,6 +39,16 @@ class Overlay:
     still: bool = False
     #: A part of it that is drawn above every overlay.
     on_top: Draw | None = None
+
+    def picture(self, pixel_ratio: float) -> QImage:
+        """Its symbol, on a plate against which any of them shows in either theme."""
+        sketch = Sketch((0, 0, 18, 18), 18, 18, pixel_ratio)
+        sketch.image.fill(QColor("#39414f"))
+        self.symbol(sketch)
+        return sketch.finish()
+
+    def applies(self, plan: PatchPlan | None) -> bool:
+        return plan is None or plan.spec.strategy == "object" or not self.object_only
 
 
 def _square(ink: Ink) -> Callable[[Sketch], None]:

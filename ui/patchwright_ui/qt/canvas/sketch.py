@@ -79,13 +79,15 @@ class Sketch:
     def around(self, margin: float) -> Floats:
         return np.asarray(self.view + np.array([-1, -1, 1, 1]) * np.tile(margin / self.zoom, 2))
 
-    def _stroke(self, path: QPainterPath, ink: Ink, *, fine: bool, smooth: bool = True) -> None:
+    def _stroke(self, path: QPainterPath, ink: Ink, *, fine: bool, smooth: bool = True, shadow: bool = True) -> None:
         give_way()
         painter = self._painter
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
         if fine:
             painter.strokePath(path, QPen(HALO, ink.width + 1.6))
             give_way()
+        elif shadow:  # A thin line of any colour is lost on some imagery.
+            painter.strokePath(path.translated(1, 1), QPen(HALO, 0))
         pen = QPen(QColor(ink.colour), ink.width if fine else 0)
         pen.setStyle(Qt.PenStyle.DashLine if ink.dashed else Qt.PenStyle.SolidLine)
         pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
@@ -221,7 +223,7 @@ class Sketch:
             path.setFillRule(Qt.FillRule.WindingFill)
             self._painter.fillPath(path, ink.shade(ink.fill))
         for path in rings.lines(60 if fine else 1000) if ink.width else ():
-            self._stroke(path, ink, fine=fine)
+            self._stroke(path, ink, fine=fine, shadow=filled)
 
     def wipe(self, shape: Any) -> None:
         """Make a polygon transparent again."""

@@ -14,9 +14,8 @@ from patchwright.comparing.outcome import Summary
 from patchwright.comparing.summary import summarise
 from patchwright.comparing.telling import class_table, conditions, table, verdict
 from patchwright.comparing.views import Curve, curves, side_by_side, variant_colour
-from patchwright_ui.qt.theme import COLOURS
 from patchwright_ui.qt.widgets.basics import column, label, to_qimage
-from patchwright_ui.qt.widgets.charts import plot_grid
+from patchwright_ui.qt.widgets.charts import PlotGrid
 from patchwright_ui.qt.widgets.table import Rows, table_view
 
 _SIDE, _MOST_ROWS = 128, 7
@@ -49,7 +48,8 @@ class Results(QWidget):
         self._gallery.verticalHeader().setDefaultSectionSize(_SIDE + 4)
         self._gallery.horizontalHeader().setStretchLastSection(False)
         self._gallery.setSelectionMode(self._gallery.SelectionMode.NoSelection)
-        canvas, self.plots = plot_grid(2, columns=2)
+        canvas = PlotGrid(2, columns=2)
+        self.plots = canvas.plots
         self.tabs = QTabWidget()
         for title, page in (("Curves", canvas), ("Predictions", self._gallery), ("By class", self._by_class)):
             self.tabs.addTab(page, title)
@@ -94,7 +94,7 @@ class Results(QWidget):
     def _draw(self, found: Findings) -> None:
         for plot, (title, lines) in zip(self.plots, found.curves.items(), strict=True):
             plot.clear()
-            plot.setTitle(f"<b>{title}</b> (mean and range of the seeds)", color=COLOURS["text"], size="9pt")
+            plot.setTitle(f"<b>{title}</b> (mean and range of the seeds)")
             for line in lines:
                 shade = QColor(line.colour)
                 shade.setAlphaF(0.15)

@@ -85,7 +85,7 @@ class SetupForm(QWidget):
         self._step_count.display(TrainSpec(steps=self._steps))
         for control in self._controls:
             control.display(self._spec)
-        self._hiding.setEnabled(self._spec.hide > 0)
+        self._hiding.bar(None if self._spec.hide else "No labels are hidden.")
         runs = counted(len(self._ticked()) * self._spec.seeds, "run")
         self.size_note.setText(f"{runs}, one after another. You can stop and resume, and go on labelling meanwhile.")
         self.changed.emit()

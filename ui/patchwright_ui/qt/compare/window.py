@@ -4,7 +4,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from patchwright.comparing.comparison import Comparison, list_comparisons
@@ -19,7 +19,7 @@ from patchwright_ui.qt.dialogs.messages import show_error
 from patchwright_ui.qt.lane import Lane
 from patchwright_ui.qt.panels.job import JobControls
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import STRETCH, button, column, label, plain_tip, row, show_text
+from patchwright_ui.qt.widgets.basics import STRETCH, allow, button, column, label, row, show_text
 
 #: While a run goes on, its curves are read this often.
 _READ_EVERY_S = 3
@@ -43,16 +43,16 @@ class CompareWindow(QWidget):
         self.earlier.setToolTip("The project's comparisons, newest first")
         self.earlier.setMinimumWidth(170)
         self.resume = button("Resume", self._resume, tip="Do the runs that are left")
-        self.save = button("Save the report…", self._ask_where, tip="One HTML file, with some patches of the imagery")
+        self.save = button("Save the report…", self._ask_where)
         self.adopt = button("Adopt the winner", self._adopt, symbol="check")
         side = QWidget()
-        side.setFixedWidth(300)
+        side.setFixedWidth(320)
         side.setLayout(column(self.setup, self.controls, spacing=8))
         top = row(self.earlier, self.resume, STRETCH, self.save, self.adopt)
         main = column(top, self.said, self.results, spacing=8)
         main.setStretch(2, 1)
         self.setLayout(row(side, main, margin=12, spacing=18))
-        self.resize(1240, 680)
+        self.resize(QSize(1240, 680).boundedTo(self.screen().availableSize() * 0.94))
 
         self._lane.failed.connect(partial(show_error, self))
         self.setup.changed.connect(self.controls.enable)
@@ -90,11 +90,17 @@ class CompareWindow(QWidget):
         summary = self.found.summary if self.found else None
         left = summary is not None and any(one.runs < len(summary.seeds) for one in summary.variants)
         self.resume.setVisible(left and not self.controls.running)
-        self.save.setEnabled(summary is not None)
+        allow(
+            self.save,
+            None if summary else "Make a comparison first.",
+            "One HTML file, with some patches of the imagery.",
+        )
         winner = summary and summary.winner
-        self.adopt.setEnabled(bool(winner))
-        tip = f"Make the settings of '{winner}' the project's own" if winner else "There is no winner yet"
-        self.adopt.setToolTip(plain_tip(tip))
+        allow(
+            self.adopt,
+            None if winner else "There is no winner yet.",
+            f"Make the settings of '{winner}' the project's own.",
+        )
 
     def _follow(self, event: Event) -> None:
         match event:

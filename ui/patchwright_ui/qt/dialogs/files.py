@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QImage, QPixmap
 from PySide6.QtWidgets import QFileDialog, QWidget
+
+from patchwright.files import replacing
 
 
 def _dialog(parent: QWidget, title: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], None]) -> QFileDialog:
@@ -35,6 +37,12 @@ def ask_save(parent: QWidget, title: str, suggestion: Path, then: Callable[[Path
     dialog.setDefaultSuffix(suggestion.suffix)
     dialog.selectFile(str(suggestion))
     dialog.open()
+
+
+def save_png(picture: QImage | QPixmap, path: Path) -> None:
+    with replacing(path) as partial:
+        if not picture.save(str(partial), "PNG"):  # type: ignore[call-overload]
+            raise OSError("the picture could not be stored")
 
 
 def reveal(folder: Path) -> None:

@@ -61,7 +61,9 @@ class KeysDialog(QDialog):
         for title, keys in (_GESTURES | menus).items():
             lines += [f"<tr><td colspan=2><br><b>{title}</b></td></tr>"] if keys else []
             for act, key in keys.items():
-                lines.append(f"<tr><td>{html.escape(act)}</td><td style='color:{COLOURS['accent']}'>{key}</td></tr>")
+                lines.append(
+                    f"<tr><td>{html.escape(act)}</td><td style='color:{COLOURS['accent'].name()}'>{key}</td></tr>"
+                )
         self.text = QTextBrowser()
         self.text.setHtml(f"<table width='100%' cellpadding=2>{''.join(lines)}</table>")
         self.setLayout(column(self.text, margin=8))

@@ -9,7 +9,7 @@ from patchwright.labels.label_class import LabelClass
 from patchwright.learning.data import default_paste_classes
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import swatch
-from patchwright_ui.qt.widgets.basics import STRETCH, column, heading, label, show_text
+from patchwright_ui.qt.widgets.basics import STRETCH, column, heading, label, reset_button, row, show_reset, show_text
 from patchwright_ui.qt.widgets.lazy import LazyWidget
 from patchwright_ui.qt.widgets.spec_form import Number, Switch, display_all
 
@@ -23,6 +23,7 @@ class AugmentPanel(LazyWidget):
         self.classes: dict[int, QCheckBox] = {}
         self._listed: tuple[LabelClass, ...] = ()
         self._class_boxes = column()
+        self._reset = reset_button(lambda: edit(paste_classes=None))
         self._hint = label("", "warning")
         self.setLayout(
             column(
@@ -30,7 +31,7 @@ class AugmentPanel(LazyWidget):
                 share("p_mosaic", slider=1),
                 share("p_paste", slider=1),
                 Number(AugmentSpec, "k", edit, slider=30),
-                heading("Pasted classes"),
+                row(heading("Pasted classes"), STRETCH, self._reset),
                 self._class_boxes,
                 self._hint,
                 heading("Plain augmentation"),
@@ -49,6 +50,7 @@ class AugmentPanel(LazyWidget):
         if self._listed != session.project.classes:
             self._list_classes()
         pasted = spec.paste_classes
+        show_reset(self._reset, is_default=pasted is None)
         if pasted is None:
             pasted = () if plan is None else default_paste_classes(plan)
         for value, box in self.classes.items():
@@ -69,6 +71,7 @@ class AugmentPanel(LazyWidget):
         self._listed = self._session.project.classes
         for one in self._listed:
             box = self.classes[one.value] = QCheckBox(one.name.replace("&", "&&"))
+            box.setToolTip("Whether objects of this class are pasted into other samples.")
             box.setIcon(swatch(one.colour))
             box.clicked.connect(self._choose)
             self._class_boxes.addWidget(box)

@@ -20,7 +20,7 @@ from patchwright_services.previews import thumbnail
 from patchwright_ui.qt.lane import Lane
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import SPLIT_NAMES
-from patchwright_ui.qt.widgets.basics import button, column, label, plain_tip, row, to_qimage
+from patchwright_ui.qt.widgets.basics import allow, button, column, label, plain_tip, row, to_qimage
 from patchwright_ui.qt.widgets.lazy import LazyWidget
 from patchwright_ui.qt.widgets.table import Index
 
@@ -111,7 +111,7 @@ class BackgroundPanel(LazyWidget):
         self.list.setUniformItemSizes(True)
         self.list.setIconSize(QSize(_SIDE, _SIDE))
         self.list.setSpacing(3)
-        self.list.setStyleSheet("QListView::item { padding: 3px; } QListView::item:selected { background: white; }")
+        self.list.setObjectName("gallery")
         self.list.setModel(self.model)
         self.model.pictured.connect(self.list.viewport().update)
         self.list.selectionModel().currentChanged.connect(self._picked)
@@ -133,7 +133,7 @@ class BackgroundPanel(LazyWidget):
         if not len(self.model.rows):
             hint = self._session.obstacle or "This plan has no background patches."
         self._hint.setText(f"{hint} {counted(vetoes, 'veto', 'vetoes')} so far." if vetoes else hint)
-        self.undo.setEnabled(bool(vetoes))
+        allow(self.undo, None if vetoes else "No patch is vetoed.", "Take back the last veto.")
         self._picked(QModelIndex())
         if current >= 0 and self.list.hasFocus():
             self.list.doItemsLayout()
@@ -141,8 +141,7 @@ class BackgroundPanel(LazyWidget):
             self.list.setCurrentIndex(self.model.index(min(current, len(self.model.rows) - 1)))
 
     def _picked(self, index: Index) -> None:
-        self.veto.setEnabled(index.isValid())
-        self.veto.setToolTip("Never use this ground as background" if index.isValid() else "Select a patch first.")
+        allow(self.veto, None if index.isValid() else "Select a patch first.", "Never use this ground as background.")
         if index.isValid() and (plan := self.model.plan) is not None and plan is self._session.plan:
             patch = int(self.model.rows[index.row()])
             self._session.zoom_to(plan, plan.patches.scene[patch], plan.bounds[patch])

@@ -10,7 +10,7 @@ from patchwright.labels.content import Content
 from patchwright.wording import counted
 from patchwright_services.findings import FIXES, TITLES, describe_finding
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import button, column, label, row
+from patchwright_ui.qt.widgets.basics import allow, button, column, label, row
 from patchwright_ui.qt.widgets.lazy import LazyWidget
 from patchwright_ui.qt.widgets.table import Index, Rows, table_view
 
@@ -27,6 +27,7 @@ class ChecksPanel(LazyWidget):
         self.table = table_view(self.model, (110, 70, 330, 120))
         self.table.selectionModel().currentRowChanged.connect(self._visit)
         self.filter, self.hint = QComboBox(), label("", "muted")
+        self.filter.setToolTip("Which faults are listed.")
         self.filter.addItems(["All faults", *TITLES])
         self.filter.setMinimumWidth(150)
         self.filter.activated.connect(self._list)
@@ -83,12 +84,11 @@ class ChecksPanel(LazyWidget):
 
     def _enable(self) -> None:
         rows, number = self._listed if self._checked else None, self.table.currentIndex().row()
-        self.fix.setEnabled(rows is not None and number >= 0)
+        allow(self.fix, None if rows is not None and number >= 0 else "Select a fault first.", "You can undo it.")
         self.fix.setText(FIXES[rows.kind[number]] if rows is not None and number >= 0 else "Fix")
-        self.fix.setToolTip("You can undo it." if self.fix.isEnabled() else "Select a fault first.")
         safe = 0 if rows is None else int(rows.safe.sum())
-        self.fix_safe.setEnabled(safe > 0)
-        self.fix_safe.setToolTip(f"{counted(safe, 'listed fault')} can be fixed without your judgement, in one step.")
+        tip = f"{counted(safe, 'listed fault')} can be fixed without your judgement, in one step."
+        allow(self.fix_safe, None if safe else "No listed fault can be fixed without your judgement.", tip)
 
     def _visit(self, index: Index) -> None:
         self._enable()

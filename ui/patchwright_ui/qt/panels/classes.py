@@ -13,8 +13,8 @@ from patchwright.labels.content import Edit
 from patchwright.labels.label_class import LabelClass
 from patchwright_ui.qt.dialogs.classes import ClassNameDialog, RemoveClassDialog
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.theme import COLOURS, icon, swatch
-from patchwright_ui.qt.widgets.basics import STRETCH, button, column, heading, label, plain_tip, row
+from patchwright_ui.qt.theme import icon, swatch
+from patchwright_ui.qt.widgets.basics import STRETCH, allow, button, column, heading, label, plain_tip, row
 
 KEY, NAME, COUNT, HIDDEN, LOCKED = range(5)
 #: For the two columns that switch something: the field of the view settings, the icons for off and on, and a tip.
@@ -84,17 +84,16 @@ class ClassesPanel(QWidget):
         for number, one in enumerate(classes):
             item = self.list.topLevelItem(number) or QTreeWidgetItem(self.list)
             item.setText(KEY, str(number + 1) if number < 9 else "")
-            item.setForeground(KEY, QColor(COLOURS["muted"]))
             item.setText(NAME, one.name)
             item.setIcon(NAME, swatch(one.colour))
             item.setToolTip(NAME, plain_tip(f"{one.name}\nValue {one.value} in masks"))
             item.setTextAlignment(COUNT, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             for section, (field, symbols, tip) in _SWITCHES.items():
                 on = one.value in getattr(self._session.view, field)
-                item.setIcon(section, icon(symbols[on], COLOURS["warning" if on else "muted"]))
+                item.setIcon(section, icon(symbols[on], "warning" if on else "muted"))
                 item.setToolTip(section, tip)
-        for small in self.buttons.values():
-            small.setEnabled(bool(classes))
+        for tip, small in self.buttons.items():
+            allow(small, None if classes else f"{tip}: add a class first.", tip)
         note = "Keys 1 to 9 choose a class. Where labels overlap, classes further down the list cover those above."
         self._note.setText(note if classes else "Add a class, or just start drawing (P, R, O or B).")
 

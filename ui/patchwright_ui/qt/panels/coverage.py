@@ -70,6 +70,7 @@ class CoveragePanel(LazyWidget):
         self.model = Rows([title for title, _, _ in _COLUMNS], self)
         self._shown: tuple[PatchPlan, ObjectRows] | None = None
         self.filter, self._hint = QComboBox(), label("", "muted")
+        self.filter.setToolTip("Which objects are listed.")
         self.filter.addItems(list(_FILTERS))
         self.filter.currentIndexChanged.connect(self.refresh)
         self.table = table_view(self.model, [width for _, _, width in _COLUMNS])

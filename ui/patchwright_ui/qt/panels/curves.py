@@ -6,14 +6,16 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 
-from patchwright.files import replacing
 from patchwright.learning.glimpses import load_glimpses
 from patchwright.progress import Event, Started
 from patchwright_services.measures import MEASURES
+from patchwright_ui.qt.dialogs.files import save_png
 from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
 from patchwright_ui.qt.widgets.charts import Charts
 from patchwright_ui.qt.widgets.lazy import LazyWidget
 from patchwright_ui.qt.widgets.strip import Strip
+
+_EMPTY = "Press Train, in the Train tab. Its curves and predictions show here."
 
 
 class CurvesPanel(LazyWidget):
@@ -21,7 +23,7 @@ class CurvesPanel(LazyWidget):
         super().__init__()
         self._events: Sequence[Event] = ()
         self._others: Mapping[str, Sequence[Event]] = {}
-        self.charts, self.strip, self.caption = Charts(MEASURES[:2], columns=2), Strip(), label("", "muted")
+        self.charts, self.strip, self.caption = Charts(MEASURES[:2], columns=2), Strip(), label(_EMPTY, "muted")
         self.choice = QComboBox()
         self.choice.addItems(MEASURES[1:])
         self.choice.setToolTip("What the second chart shows")
@@ -46,7 +48,9 @@ class CurvesPanel(LazyWidget):
         glimpses = load_glimpses(folder) if folder else None
         self.strip.display(glimpses.pictures() if glimpses else [])
         ground = "Validation" if glimpses and glimpses.held_out else "Training"
-        self.caption.setText(f"{ground} patches at step {glimpses.step:,}" if glimpses else "")
+        self.caption.setText(
+            f"{ground} patches at step {glimpses.step:,}" if glimpses else "" if self._events else _EMPTY
+        )
 
     def refresh(self) -> None:
         self.charts.measures[1] = self.choice.currentText()
@@ -64,6 +68,4 @@ class CurvesPanel(LazyWidget):
         picture = charts.grab()
         charts.close()
         charts.deleteLater()
-        with replacing(path) as partial:
-            if not picture.save(str(partial), "PNG"):
-                raise OSError("the picture could not be stored")
+        save_png(picture, path)

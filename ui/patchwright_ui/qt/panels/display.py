@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from patchwright.imagery.display import shown_channels
 from patchwright.view_spec import ViewSpec
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import STRETCH, button, column, heading, label, row
+from patchwright_ui.qt.widgets.basics import STRETCH, allow, column, heading, label, reset_button, row, show_reset
 from patchwright_ui.qt.widgets.spec_form import Choice, Number, display_all
 
+_COLOURS = ("Red", "Green", "Blue")
 _STRETCHES = {"auto": "Automatic", "percent": "2% to 98%", "range": "Least to greatest"}
 
 
@@ -21,13 +22,11 @@ class DisplayPanel(QWidget):
         edit = partial(session.adjust, "view")
         self.bands = [QComboBox(maxVisibleItems=20) for _ in range(3)]
         parts: list[QWidget | None] = []
-        for box, colour in zip(self.bands, ("Red", "Green", "Blue"), strict=True):
-            box.setToolTip(f"The band shown as {colour.lower()}. The same band in all three gives grey.")
+        for box, colour in zip(self.bands, _COLOURS, strict=True):
             box.setFixedWidth(58)
             box.activated.connect(lambda: edit(channels=tuple(one.currentIndex() for one in self.bands)))
             parts += [label(colour[0], "muted", wrap=False), box]
-        self.reset = button("", lambda: edit(channels=None), symbol="restore", tip="Back to the default bands")
-        self.reset.setStyleSheet("padding: 4px; border: none; background: none")
+        self.reset = reset_button(lambda: edit(channels=None))
         self.setLayout(
             column(
                 heading("Display"),
@@ -50,7 +49,12 @@ class DisplayPanel(QWidget):
             if bands != self._listed:
                 box.clear()
                 box.addItems([str(band) for band in bands])
-            box.setEnabled(len(bands) > 1)
+            tip = f"The band shown as {_COLOURS[index].lower()}; the same band in all three gives grey."
+            allow(
+                box,
+                None if len(bands) > 1 else "The imagery has only one band." if scene else "Add imagery first.",
+                tip,
+            )
             box.setCurrentIndex(shown_channels(scene, view)[index] if scene else -1)
         self._listed = bands
-        self.reset.setEnabled(view.channels is not None)
+        show_reset(self.reset, is_default=view.channels is None)

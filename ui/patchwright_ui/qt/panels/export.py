@@ -15,7 +15,7 @@ from patchwright_services.requests import ExportRequest, FileRequest
 from patchwright_ui.qt.dialogs.files import ask_save, reveal
 from patchwright_ui.qt.panels.job import JobControls
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import STRETCH, button, column, heading, label, row, show_text
+from patchwright_ui.qt.widgets.basics import STRETCH, allow, button, column, heading, label, row, show_text
 from patchwright_ui.qt.widgets.folder_field import FolderField
 from patchwright_ui.qt.widgets.spec_form import Choice, Number, Switch, display_all
 
@@ -41,9 +41,10 @@ class ExportPanel(QWidget):
         self.save_labels = button("Labels…", lambda: self._ask("labels", "labels-export", _VECTORS))
         self.save_plan = button("Plan…", lambda: self._ask("plan", "plan", _VECTORS))
         self.run = QComboBox(placeholderText="No run yet")
+        self.run.setToolTip("The run whose best model is saved.")
         self.save_model = button("ONNX…", self._ask_model)
         formats = Choice(ExportSpec, "format", self._edit, {key: name for key, (name, _) in _FORMATS.items()})
-        formats.box.setFixedWidth(190)
+        formats.box.setFixedWidth(200)
         options = Number(ExportSpec, "copies", self._edit), Switch(ExportSpec, "trust", self._edit)
         patches = formats, self._about, *options, self.size_text, heading("New or empty folder"), self.folder
         model = row(self.run, self.save_model)
@@ -100,8 +101,7 @@ class ExportPanel(QWidget):
                 "For QGIS's Deepness plug-in, or any ONNX runtime",
             ),
         ):
-            one.setEnabled(not (busy or obstacle))
-            one.setToolTip(busy or obstacle or tip)
+            allow(one, busy or obstacle, tip)
         if plan is not None:
             copies = f" and {count:,} copies" if (count := self._spec.copies * len(plan.training_rows)) else ""
             patches = f"{counted(len(plan), 'patch', 'patches')} ({describe_splits(plan.by_split)}){copies}"

@@ -10,7 +10,7 @@ from patchwright_services.requests import Request
 from patchwright_ui.qt.dialogs.messages import show_message
 from patchwright_ui.qt.job_thread import JobThread
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import button, column, label, row, show_text
+from patchwright_ui.qt.widgets.basics import allow, button, column, label, row, show_text
 
 
 class JobControls(QWidget):
@@ -54,8 +54,9 @@ class JobControls(QWidget):
 
     def enable(self) -> None:
         obstacle = self._find_obstacle()
-        self.start.setEnabled(not self.running and obstacle is None)
-        self.stop.setEnabled(self.running and not self._job.isInterruptionRequested())
+        allow(self.start, "It is running." if self.running else obstacle)
+        stopping = "It is stopping." if self._job.isInterruptionRequested() else None
+        allow(self.stop, stopping if self.running else "Nothing is running.")
         self.bar.setVisible(self.running)
         show_text(self._obstacle, "" if self.running else obstacle or "")
 

@@ -5,10 +5,9 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from patchwright_ui.qt.canvas.overlays import OVERLAYS
-from patchwright_ui.qt.canvas.sketch import Sketch
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import swatch
-from patchwright_ui.qt.widgets.basics import column, heading
+from patchwright_ui.qt.widgets.basics import column
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -32,16 +31,14 @@ class LayersPanel(QWidget):
         self.tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.items: dict[str, QTreeWidgetItem] = {}
         for overlay in OVERLAYS:
-            sketch = Sketch((0, 0, 18, 18), 18, 18, self.devicePixelRatioF())
-            overlay.symbol(sketch)
             item = self.items[overlay.key] = QTreeWidgetItem(self.tree, [overlay.title])
-            item.setIcon(0, QPixmap.fromImage(sketch.finish()))
+            item.setIcon(0, QPixmap.fromImage(overlay.picture(self.devicePixelRatioF())))
             item.setToolTip(0, overlay.tip)
             item.setToolTip(1, "In the whole project")
             item.setTextAlignment(1, _RIGHT)
             item.setCheckState(0, Qt.CheckState.Checked if overlay.shown else Qt.CheckState.Unchecked)
         self.tree.itemChanged.connect(self._toggled)
-        self.setLayout(column(heading("Layers and legend"), self.tree, margin=8))
+        self.setLayout(column(self.tree, margin=6))
         session.plan_changed.connect(self._count)
 
     def switch(self, key: str, on: bool = True) -> None:
@@ -58,7 +55,7 @@ class LayersPanel(QWidget):
             for overlay in OVERLAYS:
                 item = self.items[overlay.key]
                 on = item.checkState(0) == Qt.CheckState.Checked
-                item.setHidden(plan is not None and overlay.object_only and plan.spec.strategy != "object")
+                item.setHidden(not overlay.applies(plan))
                 item.setText(1, _text(None if plan is None else overlay.count(plan)))
                 entries = overlay.entries(plan) if plan is not None and on else ()
                 if item.childCount() != len(entries):

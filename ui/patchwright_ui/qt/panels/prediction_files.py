@@ -11,7 +11,7 @@ from patchwright_ui.qt.dialogs.files import ask_folder, ask_save
 from patchwright_ui.qt.panels.job import JobControls
 from patchwright_ui.qt.reviewer import Reviewer
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import STRETCH, button, column, heading, label, row
+from patchwright_ui.qt.widgets.basics import STRETCH, allow, button, column, heading, label, row
 from patchwright_ui.qt.widgets.fold import Fold
 from patchwright_ui.qt.widgets.spec_form import Number, Switch, display_all
 
@@ -28,6 +28,8 @@ class PredictionFiles(QWidget):
         self.scenes.activated.connect(self._show)
         self.format.addItems(list(_FORMATS))
         self.format.setFixedWidth(150)
+        self.format.setToolTip("The kind of file that polygons are saved as.")
+        self.scenes.setToolTip("Which predictions are saved.")
         self.raster, self.polygons = button("GeoTIFF…", self._save_raster), button("Polygons…", self._save_polygons)
         self.options = Fold(
             "Polygon options",
@@ -54,8 +56,7 @@ class PredictionFiles(QWidget):
         exists = self._reviewer.source or self.scenes.currentIndex()
         why = "Wait for the running job." if self._controls.running else "" if exists else "Predict this scene first."
         for one in (self.raster, self.polygons):
-            one.setEnabled(not why)
-            one.setToolTip(why or "At the present threshold")
+            allow(one, why, "Save the prediction at the present threshold.")
 
     def _begin(self, name: str, path: Path) -> None:
         session = self._session

@@ -8,10 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from patchwright.learning.runs import Run
-from patchwright.prediction.classes import as_now
 from patchwright.prediction.spec import PredictSpec
 from patchwright.view_spec import ViewSpec
-from patchwright_services.prediction_pictures import ERRORS, UNCERTAINTY, Stored
+from patchwright_services.prediction_pictures import Stored, prediction_key
 from patchwright_ui.qt.reviewer import Reviewer
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.widgets.basics import column, heading, label, show_text
@@ -50,8 +49,7 @@ class PredictionLooks(QWidget):
         self._layer.display(session.view)
         self._opacity.display(session.view)
         self._threshold.display(session.prediction)
-        classes = [(one.name, one.colour) for one in as_now(source.classes, session.project.classes)] if source else []
-        entries = {"errors": ERRORS, "uncertainty": UNCERTAINTY}.get(session.view.prediction_layer, classes)
+        entries = prediction_key(source, session.view.prediction_layer, session.project.classes)
         key = (
             f"<span style='color:{html.escape(colour)}'>■</span>&nbsp;{html.escape(name)}"
             for name, colour in entries[:_MOST_LISTED]

@@ -16,7 +16,7 @@ from patchwright_ui.qt.dialogs.accept_many import AcceptManyDialog
 from patchwright_ui.qt.map_area import MapArea
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.tools.review import ReviewTool
-from patchwright_ui.qt.widgets.basics import button, column, label, plain_tip, row
+from patchwright_ui.qt.widgets.basics import allow, button, column, label, row
 from patchwright_ui.qt.widgets.table import Index, Rows, table_view
 
 
@@ -34,6 +34,7 @@ class QueuePanel(QWidget):
         self.table = table_view(self.model, (90, 130))
         self.table.pressed.connect(self._visit)
         self.filter, self.hint = QComboBox(), label("", "muted")
+        self.filter.setToolTip("Which entries are listed.")
         self.filter.addItems(["All entries", *TITLES])
         self.filter.activated.connect(self._filter)
         self.accept = button("Accept (Enter)", lambda: self._decide(accept=True), symbol="check")
@@ -95,8 +96,7 @@ class QueuePanel(QWidget):
     def _enable(self) -> None:
         session, queue, current = self._session, self._desk.queue, self._desk.row is not None
         for one, verb in zip((self.accept, self.reject), self._desk.verbs if current else ("", ""), strict=True):
-            one.setEnabled(current)
-            one.setToolTip(plain_tip(verb) if verb else "Choose an entry first.")
+            allow(one, None if current else "Choose an entry first.", verb)
         unmade = "Predict first, in the Review tab." if queue is None else None
         for one, obstacle, tip in (
             (self.many, unmade or session.obstacle, "Label all unlabelled objects above a confidence."),
@@ -111,8 +111,7 @@ class QueuePanel(QWidget):
                 "Go on from the latest model, with the present labels.",
             ),
         ):
-            one.setEnabled(not obstacle)
-            one.setToolTip(plain_tip(obstacle or tip))
+            allow(one, obstacle, tip)
         self.hint.setText(self._advice())
 
     def _advice(self) -> str:

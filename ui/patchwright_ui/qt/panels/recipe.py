@@ -10,7 +10,7 @@ from patchwright.learning.spec import AUTO, ENCODERS, TrainSpec
 from patchwright.presets import PRESETS, preset_of, with_preset
 from patchwright_ui.qt.dialogs.files import ask_files
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
+from patchwright_ui.qt.widgets.basics import STRETCH, column, label, reset_button, row, show_reset
 from patchwright_ui.qt.widgets.fold import Fold
 from patchwright_ui.qt.widgets.spec_form import Choice, Number, Switch, display_all
 
@@ -55,7 +55,8 @@ class RecipeForm(QWidget):
             number("processes"),
             number("at_once"),
         )
-        preset = row(label("Preset", wrap=False), STRETCH, self.preset)
+        self._reset = reset_button(lambda: self.preset.textActivated.emit("default"))
+        preset = row(label("Preset", wrap=False), STRETCH, self.preset, self._reset, spacing=3)
         self.setLayout(column(preset, self._start, number("steps", step=50), self.advanced, spacing=8))
         session.settings_changed.connect(self._display)
 
@@ -75,5 +76,6 @@ class RecipeForm(QWidget):
         settings = self._session.settings
         display_all(self, settings.training)
         self.preset.setCurrentIndex(self.preset.findText(preset_of(settings) or ""))
+        show_reset(self._reset, is_default=preset_of(settings) == "default")
         for control in self._new_model:
-            control.setEnabled(settings.training.start_from is None)
+            control.bar(settings.training.start_from and "The model that is fine-tuned decides this.")

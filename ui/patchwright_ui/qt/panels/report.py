@@ -13,6 +13,7 @@ class ReportPanel(QWidget):
         super().__init__()
         self.summary, self.ground = label("", "muted"), QComboBox()
         self.ground.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.ground.setToolTip("Which scores are shown.")
         self.ground.activated.connect(self._fill)
         self.model = Rows((), self)
         self.table = table_view(self.model, ())
@@ -37,7 +38,9 @@ class ReportPanel(QWidget):
         self.ground.addItems(list(tables))
         self.ground.setVisible(bool(self._tables))
         self.summary.setText(
-            " ".join(describe_training(result)) if result else "A run's scores show here when it ends."
+            " ".join(describe_training(result))
+            if result
+            else "Press Train, in the Train tab. The scores show here when the run ends."
         )
         self._fill()
 

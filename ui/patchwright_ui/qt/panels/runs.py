@@ -15,7 +15,7 @@ from patchwright_ui.qt.dialogs.files import ask_save, reveal
 from patchwright_ui.qt.dialogs.messages import offer
 from patchwright_ui.qt.panels.curves import CurvesPanel
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import button, column, plain_tip, row
+from patchwright_ui.qt.widgets.basics import allow, button, column, label, plain_tip, row
 
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
@@ -46,10 +46,11 @@ class RunsList(QWidget):
         self.tree.currentItemChanged.connect(self._picked)
         self.tree.itemDoubleClicked.connect(lambda item: self.tree.editItem(item, 0))
         self.tree.itemChanged.connect(self._edited)
-        self.resume = button("Resume", lambda: self.resume_asked.emit(self.current), tip="Go on from its checkpoint")
-        self.fine_tune = button("Fine-tune", self._fine_tune, tip="Let the next run start from this one's best model")
+        self.resume = button("Resume", lambda: self.resume_asked.emit(self.current))
+        self.fine_tune = button("Fine-tune", self._fine_tune)
         self.more = button("More…", lambda: self._offer(self.more, self.more.rect().bottomLeft()))
-        self.setLayout(column(self.tree, row(self.resume, self.fine_tune, self.more)))
+        self._empty = label("Each run of Train will be listed here.", "muted")
+        self.setLayout(column(self.tree, self._empty, row(self.resume, self.fine_tune, self.more)))
 
     @property
     def current(self) -> Run | None:
@@ -82,9 +83,14 @@ class RunsList(QWidget):
     def _picked(self) -> None:
         run = self.current
         unfinished = run is not None and is_resumable(run) and not run.is_finished
-        self.resume.setEnabled(unfinished and not self._busy)
-        self.fine_tune.setEnabled(run is not None and run.best_model.exists())
-        self.more.setEnabled(run is not None)
+        none = None if run else "Choose a run first." if self.runs else "Train a model first."
+        ended = None if unfinished else "This run has finished, or cannot be resumed."
+        allow(self.resume, none or ("Training is running." if self._busy else ended), "Go on from its checkpoint.")
+        lacking = None if run and run.best_model.exists() else "This run has no model yet."
+        allow(self.fine_tune, none or lacking, "Let the next run start from this one's best model.")
+        allow(self.more, none, "Rename it, copy its command, or save its curves.")
+        self.tree.setVisible(bool(self.runs))
+        self._empty.setVisible(not self.runs)
         self._overlay()
         self.picked.emit()
 

@@ -11,7 +11,7 @@ from patchwright.sampling.suggest import Suggestion, suggest_sizes
 from patchwright_ui.qt.dialogs.split import RemakeSplitDialog
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.theme import STRATEGY_NAMES
-from patchwright_ui.qt.widgets.basics import STRETCH, button, column, heading, label, row, show_text
+from patchwright_ui.qt.widgets.basics import STRETCH, allow, button, column, heading, label, row, show_text
 from patchwright_ui.qt.widgets.figures import Figures
 from patchwright_ui.qt.widgets.fold import Fold
 from patchwright_ui.qt.widgets.spec_form import Choice, Number, Switch, display_all
@@ -109,8 +109,7 @@ class SamplingPanel(QWidget):
         self.figures.display(counts)
         show_text(self.notices, "\n\n".join(session.notices))
         self._notices_heading.setVisible(bool(session.notices))
-        self.suggest.setEnabled(session.obstacle is None)
-        self.suggest.setToolTip(session.obstacle or "Choose the pixel size and patch size from the objects' sizes")
+        allow(self.suggest, session.obstacle, "Choose the pixel size and patch size from the objects' sizes.")
         text = f"Target {'/'.join(map(str, spec.split))}."
         if plan is not None and (objects := plan.layout.class_counts.sum(axis=1)).any():
             shares = "/".join(f"{share:.0f}" for share in 100 * objects / objects.sum())

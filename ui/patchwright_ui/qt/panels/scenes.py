@@ -1,37 +1,33 @@
 """The list of scenes, and the ways to bring data in."""
 
-import re
 from collections import Counter
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QImage, QPixmap, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from patchwright.errors import PatchwrightError
-from patchwright.files import IMAGE_SUFFIXES, LABEL_SUFFIXES, short_names
+from patchwright.files import short_names
 from patchwright.imagery.display import DisplaySpec
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
 from patchwright.wording import counted
 from patchwright_services.previews import scene_thumbnail
-from patchwright_ui.qt.dialogs.files import ask_files, ask_folder
-from patchwright_ui.qt.dialogs.import_labels import import_labels
-from patchwright_ui.qt.dialogs.import_masks import import_masks
-from patchwright_ui.qt.dialogs.messages import confirm, offer
+from patchwright_ui.qt.dialogs.messages import offer
+from patchwright_ui.qt.panels.data import DataPanel
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.theme import COLOURS, SPLIT_COLOURS, SPLIT_NAMES, icon, swatch
-from patchwright_ui.qt.widgets.basics import button, column, heading, plain_tip, row, to_qimage
+from patchwright_ui.qt.theme import SPLIT_COLOURS, SPLIT_NAMES, icon, swatch
+from patchwright_ui.qt.widgets.basics import allow, button, column, label, plain_tip, row, to_qimage
 
 _SIDE = 34
 
 
 class ScenesPanel(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, data: DataPanel) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._data = session, data
         self._lane = session.new_lane()
         self._listed: tuple[Scene, ...] | None = None
         self._counted: object = None
@@ -45,13 +41,15 @@ class ScenesPanel(QWidget):
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.list.header().resizeSection(1, 84)
+        self.list.header().resizeSection(1, 56)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._menu)
         self.list.currentItemChanged.connect(self._picked)
-        self.add_imagery = button("Imagery", self.ask_imagery, symbol="plus", tip="Add scenes (Ctrl+I)")
-        self.add_labels = button("Labels", self.ask_labels, symbol="plus")
-        self.setLayout(column(heading("Scenes"), self.list, row(self.add_imagery, self.add_labels), margin=8))
+        self._empty = label("No scenes yet. Drop image files on the window, or use + Imagery.", "muted")
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.add_imagery = button("Imagery", data.ask_imagery, symbol="plus", tip="Add scenes (Ctrl+I)")
+        self.add_labels = button("Labels", data.ask_labels, symbol="plus")
+        self.setLayout(column(self.list, self._empty, row(self.add_imagery, self.add_labels), margin=6))
         for signal in (session.project_changed, session.plan_changed):
             signal.connect(self._fill)
         session.scene_changed.connect(self._follow)
@@ -59,45 +57,6 @@ class ScenesPanel(QWidget):
         for signal in (bar.valueChanged, bar.rangeChanged, session.view_changed):
             signal.connect(self._ask_thumbnails)
         self._fill()
-
-    def ask_imagery(self) -> None:
-        ask_files(self, "Add imagery", IMAGE_SUFFIXES, self._session.add_scenes)
-
-    def ask_labels(self) -> None:
-        def take(paths: list[Path]) -> None:
-            are_masks = all(path.suffix.lower() in IMAGE_SUFFIXES for path in paths)
-            (import_masks if are_masks else import_labels)(self, self._session, paths)
-
-        ask_files(self, "Import polygons or masks", LABEL_SUFFIXES + IMAGE_SUFFIXES, take)
-
-    def ask_imagery_folder(self) -> None:
-        ask_folder(self, "Add a folder of imagery", lambda folder: self._session.add_scenes([folder]))
-
-    def ask_stack(self) -> None:
-        def add(paths: list[Path]) -> None:
-            self._session.add_scenes(sorted(paths, key=_colour_first), stack=True)
-
-        ask_files(self, "Choose the bands of one scene", IMAGE_SUFFIXES, add)
-
-    def ask_mask_folder(self) -> None:
-        ask_folder(self, "Import a folder of masks", lambda folder: import_masks(self, self._session, [folder]))
-
-    def ask_complete_areas(self) -> None:
-        def add(paths: list[Path]) -> None:
-            self._session.change(lambda project: project.import_complete_areas(paths, **self._session.reporting))
-
-        ask_files(self, "Import complete areas", LABEL_SUFFIXES, add)
-
-    def ask_to_remove_labels(self) -> None:
-        def remove() -> None:
-            self._session.change(lambda project: project.remove_labels())
-
-        question = f"Remove all {counted(len(self._session.project.content.labels), 'label')} and their classes?"
-        confirm(self, question, "You can undo this. The files that you imported are not touched.", "Remove", remove)
-
-    def mark_complete(self, scene: Scene | None = None) -> None:
-        if chosen := scene or self._session.scene:
-            self._session.change(lambda project: project.mark_scenes_complete([chosen]))
 
     def step(self, by: int) -> None:
         if (scene := self._session.scene) is not None:
@@ -111,8 +70,9 @@ class ScenesPanel(QWidget):
         scenes, plan = self._session.project.scenes, self._session.plan
         if scenes != self._listed:
             self._listed, self._counted, self._pictured = scenes, None, {}
-            self.add_labels.setEnabled(bool(scenes))
-            self.add_labels.setToolTip("Import polygons or masks (Ctrl+L)" if scenes else "Add imagery first.")
+            allow(self.add_labels, None if scenes else "Add imagery first.", "Import polygons or masks (Ctrl+L)")
+            self.list.setVisible(bool(scenes))
+            self._empty.setVisible(not scenes)
             with QSignalBlocker(self.list):
                 self.list.clear()
                 self.list.addTopLevelItems(
@@ -128,7 +88,10 @@ class ScenesPanel(QWidget):
             for index, labels in enumerate(plan.layout.placed):
                 item = self.list.topLevelItem(index)
                 assert item is not None
-                item.setText(1, f"{len(labels.on_scene):,}")
+                item.setText(1, text := f"{len(labels.on_scene):,}")
+                if len(text) > 3:
+                    header = self.list.header()
+                    header.resizeSection(1, max(header.sectionSize(1), 30 + self.fontMetrics().horizontalAdvance(text)))
                 names = ", ".join(SPLIT_NAMES[split].lower() for split in sorted(splits[index]))
                 if item.toolTip(1) != (tip := f"Labels on this scene. Its ground is for: {names or 'nothing'}."):
                     item.setToolTip(1, tip)
@@ -149,7 +112,7 @@ class ScenesPanel(QWidget):
     ) -> None:
         if scenes is self._listed and (item := self.list.topLevelItem(index)):
             self._pictured[index] = display
-            item.setIcon(0, QPixmap.fromImage(image) if image else icon("image-off-outline", COLOURS["warning"]))
+            item.setIcon(0, QPixmap.fromImage(image) if image else icon("image-off-outline", "warning"))
 
     def _follow(self) -> None:
         scenes, scene = self._session.project.scenes, self._session.scene
@@ -165,7 +128,7 @@ class ScenesPanel(QWidget):
         if item := self.list.itemAt(position):
             scene = self._session.project.scenes[self.list.indexOfTopLevelItem(item)]
             choices = {
-                "This scene is fully labelled": lambda: self.mark_complete(scene),
+                "This scene is fully labelled": lambda: self._data.mark_complete(scene),
                 "Remove from the project": lambda: self._session.change(lambda p: p.remove_scene(scene.path)),
             }
             offer(self.list, position, choices)
@@ -175,12 +138,6 @@ def _thumbnail(scene: Scene, display: DisplaySpec) -> QImage | None:
     with suppress(PatchwrightError), Reader() as reader:  # The map says what is wrong with the file.
         return to_qimage(scene_thumbnail(reader, scene, display, side=2 * _SIDE))
     return None
-
-
-def _colour_first(path: Path) -> int:
-    """A file dialog gives blue, green, nir, red."""
-    words = re.split(r"[\W_]+", path.stem.lower())
-    return next((place for place, colour in enumerate(("red", "green", "blue")) if colour in words), 3)
 
 
 def _titles(scenes: tuple[Scene, ...]) -> list[str]:

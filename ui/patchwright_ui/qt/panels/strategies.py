@@ -20,7 +20,7 @@ _WRAP = Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
 @dataclass(frozen=True)
 class _Bar:
     #: Lengths from 0 to 1, laid end to end, with their colours.
-    segments: list[tuple[float, str]]
+    segments: list[tuple[float, str | QColor]]
     text: str
 
 
@@ -34,7 +34,9 @@ def _bars(profile: StrategyProfile, profiles: list[StrategyProfile], plan: Patch
         return _Bar([(getattr(profile, field) / max(1, *(getattr(p, field) for p in profiles)), colour)], text)
 
     foreground = max(1e-9, *(sum(p.class_shares.values()) for p in profiles))
-    classes = [(profile.class_shares[one.name] / foreground, one.colour) for one in plan.project.classes]
+    classes: list[tuple[float, str | QColor]] = [
+        (profile.class_shares[one.name] / foreground, one.colour) for one in plan.project.classes
+    ]
     partly = profile.objects_seen - profile.objects_whole
     return {
         "Patches": relative("patches", f"{profile.patches:,}"),
@@ -78,7 +80,7 @@ class StrategiesPanel(LazyWidget):
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setPen(QColor(COLOURS["muted"]))
+            painter.setPen(COLOURS["muted"])
             if self._plan is None or not self.profiles:
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._session.obstacle or "Comparing…")
                 return
@@ -94,23 +96,23 @@ class StrategiesPanel(LazyWidget):
                 top = _HEADER + line * height
                 bars = _bars(profile, self.profiles, self._plan)
                 width = (area.width() - _NAMES) / len(bars)
-                painter.setPen(QColor(COLOURS["text"]))
+                painter.setPen(COLOURS["text"])
                 name = QRectF(_MARGIN, top, _NAMES, height)
                 painter.drawText(name, Qt.AlignmentFlag.AlignVCenter, STRATEGY_NAMES[profile.strategy])
                 for place, (title, bar) in enumerate(bars.items()):
                     left = _MARGIN + _NAMES + place * width
                     _paint_bar(painter, QRectF(left, top + 4, width - 14, height - 10), bar)
                     if not line:
-                        painter.setPen(QColor(COLOURS["muted"]))
+                        painter.setPen(COLOURS["muted"])
                         painter.drawText(QRectF(left, 0, width - 14, _HEADER), _WRAP, title)
 
 
 def _paint_bar(painter: QPainter, cell: QRectF, bar: _Bar) -> None:
     track = QRectF(cell.left(), cell.center().y() + 5, cell.width(), 8)
-    painter.fillRect(track, QColor(COLOURS["raised"]))
+    painter.fillRect(track, COLOURS["raised"])
     left = track.left()
     for share, colour in bar.segments:
         painter.fillRect(QRectF(left, track.top(), share * track.width(), track.height()), QColor(colour))
         left += share * track.width()
-    painter.setPen(QColor(COLOURS["text"]))
+    painter.setPen(COLOURS["text"])
     painter.drawText(track.topLeft() - QPointF(0, 4), bar.text)

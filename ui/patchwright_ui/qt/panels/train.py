@@ -19,9 +19,10 @@ from patchwright_ui.qt.panels.recipe import RecipeForm
 from patchwright_ui.qt.panels.report import ReportPanel
 from patchwright_ui.qt.panels.runs import RunsList
 from patchwright_ui.qt.session import Session
-from patchwright_ui.qt.widgets.basics import STRETCH, button, column, heading, label, plain_tip, show_text
+from patchwright_ui.qt.widgets.basics import STRETCH, allow, button, column, heading, label, plain_tip, show_text
 from patchwright_ui.qt.widgets.figures import Figures
 
+_CHECK_TIP = "Try a real operation on it."
 _FIGURES = {"step": "steps", "best": "best val. IoU", "speed": "patches/s"}
 _FIGURES |= {"loss": "loss", "rate": "learning rate", "memory": "memory"}
 
@@ -39,7 +40,7 @@ class TrainPanel(QWidget):
         self.figures, self.recipe, self.runs = Figures(_FIGURES), RecipeForm(session), RunsList(session, curves)
         self.device, self.notices, self.verdict = label("", "muted"), label("", "warning"), label("", "muted")
         self.verdict.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.check = button("Check the GPU", self._check, symbol="stethoscope", tip="Try a real operation on it")
+        self.check = button("Check the GPU", self._check, symbol="stethoscope", tip=_CHECK_TIP)
         tip = "Train variants of these settings, and see which works best on your imagery"
         self.compare = button("Compare recipes…", self._compare, symbol="scale-balance", tip=tip)
         #: Made when it is first asked for.
@@ -55,7 +56,7 @@ class TrainPanel(QWidget):
         session.training.reported.connect(self._follow)
         session.training.finished.connect(self._finished)
         session.diagnosing.reported.connect(self._checked)
-        session.diagnosing.finished.connect(lambda: self.check.setEnabled(True))
+        session.diagnosing.finished.connect(lambda: allow(self.check, None, _CHECK_TIP))
         self.runs.refill(next(reversed(list_runs(session.project.folder)), None))
 
     def _request(self) -> TrainRequest:
@@ -136,7 +137,7 @@ class TrainPanel(QWidget):
         self._curves.show_events(events)
 
     def _check(self) -> None:
-        self.check.setEnabled(False)
+        allow(self.check, "It is being checked.")
         self.verdict.setText("Checking…")
         self._session.diagnosing.begin(DoctorRequest(self._session.settings.training.device))
 

@@ -12,14 +12,14 @@ from patchwright_ui.qt.canvas.map_view import MapView
 from patchwright_ui.qt.canvas.pointer import Pointer
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.tools.editing_tool import EditingTool
-from patchwright_ui.qt.widgets.basics import label, slider
+from patchwright_ui.qt.widgets.basics import label, reset_for, slider
 
 
 class StrokeTool(EditingTool):
     def __init__(self, session: Session, view: MapView) -> None:
         super().__init__(session, view)
         self.size = slider(4, 160, 24, self.refresh, tip="The width in screen points (, and .)")
-        self.options = [label("Size", wrap=False), self.size]
+        self.options = [label("Size", wrap=False), self.size, reset_for(self.size)]
         self._stroke: list[Floats] = []
         self._at: Pointer | None = None
 

@@ -71,7 +71,7 @@ class EditingTool(Tool):
             self.delete()
 
     def delete(self) -> None:
-        operations.delete(self.desk)
+        self.session.on_selection(operations.delete)
 
     def leave(self) -> None:
         if not self.is_busy:

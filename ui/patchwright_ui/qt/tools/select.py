@@ -78,8 +78,7 @@ class SelectTool(EditingTool):
         if pressed and grip:
             operations.alter(self.desk, grip.verb, self._rows, self._dragged(grip, end)[0])
         elif pressed:
-            found = self.desk.reachable(self._box(start, end))
-            self.desk.select(np.append(found.ids, self.desk.selected.ids if start.shift else found.ids))
+            self.session.select_within(self._box(start, end), adding=start.shift)
 
     def click(self, at: Pointer) -> None:
         """Clicking the same place again steps through the shapes there."""
@@ -104,9 +103,11 @@ class SelectTool(EditingTool):
         if count := len(desk.selected):
             acts = {"Merge": operations.merge} if count > 1 else {}
             acts |= {"Fill holes": operations.fill_holes, "Delete": operations.delete}
-            choices = {text: self.guarded(partial(act, desk)) for text, act in acts.items()}
+            choices = {text: partial(self.session.on_selection, act) for text, act in acts.items()}
             for one in desk.content.painted[:20] if desk.layer == "labels" else ():
-                choices[f"Class: {one.name}"] = self.guarded(partial(operations.choose_class, desk, one))
+                choices[f"Class: {one.name}"] = partial(
+                    self.session.on_selection, partial(operations.choose_class, one=one)
+                )
             offer(self.view, at.position, choices)
 
     def delete(self) -> None:

@@ -9,7 +9,7 @@ from patchwright_ui.qt.canvas.map_view import MapView
 from patchwright_ui.qt.canvas.pointer import Pointer
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.tools.select import SelectTool
-from patchwright_ui.qt.widgets.basics import button, label, slider
+from patchwright_ui.qt.widgets.basics import allow, button, label, reset_for, slider
 
 _MOST_PREVIEWED = 500
 
@@ -23,7 +23,7 @@ class SimplifyTool(SelectTool):
         self.tolerance = slider(1, 100, 15, self.refresh, tip="How far an outline may move, in pixels of the imagery")
         self.effect = label(wrap=False)
         self.apply = button("Apply", self.guarded(self.finish))
-        self.options = [self.effect, self.tolerance, self.apply]
+        self.options = [self.effect, self.tolerance, reset_for(self.tolerance), self.apply]
 
     def _simplified(self, rows: LabelTable) -> Shapes:
         return operations.simplified(self.view.lens, rows.shapes, self.tolerance.value() / 10)
@@ -38,7 +38,7 @@ class SimplifyTool(SelectTool):
         rings = len(shapely.get_rings(shapely.get_parts(shapes)))
         counts = f"{before - rings:,} → {after - rings:,} vertices at " if len(rows) else ""
         self.effect.setText(f"{counts}{self.tolerance.value() / 10:.1f} px")
-        self.apply.setEnabled(bool(len(rows)))
+        allow(self.apply, None if len(rows) else "Select shapes first.", "Simplify the selection (Enter).")
         self.show(shapes=shapes, colour="#2ee6ff")
 
     def finish(self) -> None:

@@ -5,10 +5,20 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QPushButton, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSlider,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from patchwright.arrays import Image
-from patchwright_ui.qt.theme import COLOURS, icon
+from patchwright_ui.qt.theme import icon
 
 #: In a row or column, takes up the spare room.
 STRETCH = None
@@ -43,9 +53,28 @@ def button(text: str, clicked: Callable[[], object], *, symbol: str = "", role: 
     made.setToolTip(tip)
     made.setProperty("role", role)
     if symbol:
-        made.setIcon(icon(symbol, COLOURS["base" if role == "primary" else "text"]))
+        made.setIcon(icon(symbol, "on_accent" if role == "primary" else "text"))
     made.clicked.connect(lambda: clicked())
     return made
+
+
+def allow(widget: QWidget, obstacle: str | None, tip: str = "") -> None:
+    """Enable it unless there is an obstacle, which its tooltip then names."""
+    widget.setEnabled(not obstacle)
+    widget.setToolTip(plain_tip(text) if (text := obstacle or tip) else "")
+
+
+def reset_button(clicked: Callable[[], object]) -> QToolButton:
+    made = QToolButton()
+    made.setIcon(icon("restore", "muted"))
+    made.setAccessibleName("Reset")
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def show_reset(reset: QToolButton, *, is_default: bool) -> None:
+    allow(reset, "This is the default." if is_default else None, "Back to the default.")
 
 
 def slider(least: int, most: int, value: int, moved: Callable[[], object], *, tip: str) -> QSlider:
@@ -57,6 +86,15 @@ def slider(least: int, most: int, value: int, moved: Callable[[], object], *, ti
     made.setToolTip(tip)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.valueChanged.connect(lambda _: moved())
+    return made
+
+
+def reset_for(target: QSlider) -> QToolButton:
+    """It puts a slider back where it is now."""
+    default = target.value()
+    made = reset_button(lambda: target.setValue(default))
+    target.valueChanged.connect(lambda value: show_reset(made, is_default=value == default))
+    show_reset(made, is_default=True)
     return made
 
 

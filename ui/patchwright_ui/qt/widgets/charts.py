@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
@@ -15,7 +15,7 @@ from patchwright_ui.qt.widgets.basics import column, label
 from patchwright_ui.qt.widgets.pictures import colour_key
 
 _MOST_POINTS = 1500
-_OVERLAY_COLOURS = ("#b8e356", "#f2799f", "#c792ea", "#e0e0e0", "#3bceac", "#8d6e63")
+_OVERLAY_COLOURS = ("#009e73", "#cc79a7", "#8f7bff", "#888888", "#d55e00", "#8d6e63")
 
 
 def _curve(plot: Any, line: Line, colour: str, *, faint: bool) -> None:
@@ -28,19 +28,34 @@ def _curve(plot: Any, line: Line, colour: str, *, faint: bool) -> None:
     plot.plot([step for step, _ in points], [value for _, value in points], pen=pen, antialias=True, **marks)
 
 
-def plot_grid(count: int, *, columns: int) -> tuple[QWidget, list[Any]]:
-    """A widget, and its plots."""
-    canvas = pg.GraphicsLayoutWidget()
-    canvas.setBackground(COLOURS["window"])
-    canvas.setAcceptDrops(False)
-    canvas.ci.setContentsMargins(0, 0, 4, 0)
-    plots = [canvas.addPlot(*divmod(index, columns), enableMenu=False) for index in range(count)]
-    for plot in plots:
-        plot.setMouseEnabled(x=False, y=False)
-        plot.hideButtons()
-        plot.showGrid(y=True, alpha=0.12)
-        plot.getAxis("left").enableAutoSIPrefix(False)
-    return canvas, plots
+class PlotGrid(pg.GraphicsLayoutWidget):
+    """Plots that follow the theme."""
+
+    def __init__(self, count: int, *, columns: int) -> None:
+        self.plots: list[Any] = []
+        super().__init__()
+        self.setAcceptDrops(False)
+        self.ci.setContentsMargins(0, 0, 4, 0)
+        self.plots = [self.addPlot(*divmod(index, columns), enableMenu=False) for index in range(count)]
+        for plot in self.plots:
+            plot.setMouseEnabled(x=False, y=False)
+            plot.hideButtons()
+            plot.showGrid(y=True, alpha=0.12)
+            plot.getAxis("left").enableAutoSIPrefix(False)
+        self._colour()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self.plots:
+            self._colour()
+
+    def _colour(self) -> None:
+        self.setBackground(COLOURS["window"].name())
+        for plot in self.plots:
+            plot.titleLabel.setText(plot.titleLabel.text, color=COLOURS["text"].name(), size="9pt")
+            for axis in map(plot.getAxis, ("left", "bottom")):
+                axis.setPen(COLOURS["muted"].name())
+                axis.setTextPen(COLOURS["muted"].name())
 
 
 class Charts(QWidget):
@@ -51,7 +66,8 @@ class Charts(QWidget):
         self.lines: dict[str, list[Line]] = {}
         self.key = label("", "muted")
         self.key.setTextFormat(Qt.TextFormat.RichText)
-        canvas, self.plots = plot_grid(len(measures), columns=columns)
+        canvas = PlotGrid(len(measures), columns=columns)
+        self.plots = canvas.plots
         layout = column(canvas, self.key, spacing=2)
         layout.setStretch(0, 1)
         self.setLayout(layout)
@@ -65,7 +81,7 @@ class Charts(QWidget):
         self.lines = {}
         for plot, name in zip(self.plots, self.measures, strict=True):
             plot.clear()
-            plot.setTitle(f"<b>{name}</b>", color=COLOURS["text"], size="9pt")
+            plot.setTitle(f"<b>{name}</b>")
             drawn = self.lines[name] = measure(events, name)
             for line in drawn:
                 key[line.name, colour := line.colour or SPLIT_COLOURS[line.validated]] = None
@@ -77,7 +93,7 @@ class Charts(QWidget):
                     _curve(plot, line, colour, faint=not line.validated and any(one.validated for one in lines))
                 drawn += lines
             for epoch in best if name == IOU else ():
-                plot.plot([epoch.step], [epoch.iou], symbol="star", symbolSize=15, symbolBrush="w", symbolPen=None)
+                plot.plot([epoch.step], [epoch.iou], symbol="star", symbolSize=15, symbolBrush="w", symbolPen="k")
             plot.getAxis("left").setWidth(52 if name == RATE else 36)
             top = max((value for line in drawn for _, value in line.points), default=0) or 1
             plot.setRange(xRange=(0, steps), yRange=(0, 1 if name in (IOU, CLASS_IOU) else top), padding=0.03)

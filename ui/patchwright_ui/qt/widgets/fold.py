@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from patchwright_ui.qt.theme import COLOURS, icon
+from patchwright_ui.qt.theme import icon
 from patchwright_ui.qt.widgets.basics import Item, column
 
 
@@ -20,4 +20,4 @@ class Fold(QWidget):
 
     def _unfold(self, shown: bool) -> None:
         self._body.setVisible(shown)
-        self.toggle.setIcon(icon("chevron-down" if shown else "chevron-right", COLOURS["muted"]))
+        self.toggle.setIcon(icon("chevron-down" if shown else "chevron-right", "muted"))

@@ -63,7 +63,7 @@ class PictureGrid(QWidget):
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setPen(QColor(COLOURS["muted"]))
+            painter.setPen(COLOURS["muted"])
             if not self.pictures:
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self._message)
                 return

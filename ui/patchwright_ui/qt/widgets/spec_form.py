@@ -6,11 +6,10 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QDoubleSpinBox, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QDoubleSpinBox, QSlider, QWidget
 
 from patchwright.spec import Spec
-from patchwright_ui.qt.theme import COLOURS, icon
-from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
+from patchwright_ui.qt.widgets.basics import STRETCH, allow, column, label, reset_button, row, show_reset
 
 
 class _Slider(QSlider):
@@ -45,13 +44,17 @@ class Control(QWidget):
         super().__init__()
         self.setObjectName(name)
         self._name, self._field, self._edited = name, spec.model_fields[name], edited
-        self.setToolTip(self._field.description or "")
+        self.reset = reset_button(lambda: self.edit(self._field.default))
+        self.bar(None)
+
+    def bar(self, obstacle: str | None) -> None:
+        allow(self, obstacle, self._field.description or "")
 
     def edit(self, value: Any) -> None:
         self._edited(**{self._name: value})
 
     def display(self, spec: Spec) -> None:
-        raise NotImplementedError
+        show_reset(self.reset, is_default=getattr(spec, self._name) == self._field.default)
 
 
 class Number(Control):
@@ -87,11 +90,6 @@ class Number(Control):
         self.box.setAccessibleName(self._field.title or name)
         self.box.valueChanged.connect(lambda value: self._typed(value / self._factor))
         self._note = label("auto", "muted", wrap=False)
-        self.reset = QToolButton()
-        self.reset.setToolTip("Back to the default")
-        self.reset.setIcon(icon("restore", COLOURS["muted"]))
-        self.reset.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.reset.clicked.connect(lambda: self.edit(self._field.default))
         self.slider = _Slider(Qt.Orientation.Horizontal, self)
         self.slider.setVisible(slider is not None)
         self.slider.valueChanged.connect(lambda position: self._typed(position * step))
@@ -119,7 +117,7 @@ class Number(Control):
                 self.slider.setValue(round((value or 0) / self._step))
             self.box.setSpecialValueText("auto" if value is None else "")
         self._note.setVisible(own is None and value is not None)
-        self.reset.setEnabled(own != self._field.default)
+        super().display(spec)
 
 
 class Switch(Control):
@@ -127,10 +125,11 @@ class Switch(Control):
         super().__init__(spec, name, edited)
         self.box = QCheckBox(self._field.title or name)
         self.box.clicked.connect(self.edit)
-        self.setLayout(row(self.box))
+        self.setLayout(row(self.box, STRETCH, self.reset))
 
     def display(self, spec: Spec) -> None:
         self.box.setChecked(getattr(spec, self._name))
+        super().display(spec)
 
 
 class Choice(Control):
@@ -140,13 +139,14 @@ class Choice(Control):
         self.offer(names)
         self.box.setFixedWidth(150)
         self.box.activated.connect(lambda: self.edit(self.box.currentData()))
-        self.setLayout(row(label(self._field.title or name, wrap=False), STRETCH, self.box))
+        self.setLayout(row(label(self._field.title or name, wrap=False), STRETCH, self.box, self.reset, spacing=3))
 
     def display(self, spec: Spec) -> None:
         values = list(map(self.box.itemData, range(self.box.count())))
         if (value := getattr(spec, self._name)) not in values:  # Set from Python.
             self.box.addItem(value, value)
         self.box.setCurrentIndex([*values, value].index(value))
+        super().display(spec)
 
     def offer(self, names: Mapping[Any, str]) -> None:
         self.box.clear()

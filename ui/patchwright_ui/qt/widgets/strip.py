@@ -1,7 +1,7 @@
 """Patches side by side, each over its label and its prediction."""
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from patchwright.arrays import Image
@@ -26,7 +26,7 @@ class Strip(QWidget):
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.setPen(QColor(COLOURS["muted"]))
+            painter.setPen(COLOURS["muted"])
             margin = painter.fontMetrics().height() + 2
             room = self.width() - margin
             count = max(2, round(room / (self.height() // 3)))
