@@ -104,7 +104,7 @@ class Commands(QObject):
     def _choose(self, number: int) -> None:
         for one in self._desk.content.painted[number : number + 1]:
             if not (self._view.tool and self._view.tool.choose(one)):
-                self._session.on_selection(partial(operations.choose_class, one=one))
+                self._session.on_selection(partial(operations.choose_class, chosen=one))
 
     def _select_all(self) -> None:
         if scene := self._session.scene:

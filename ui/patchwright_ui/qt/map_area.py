@@ -209,7 +209,7 @@ class MapArea(QWidget):
         desk = self._desk
         desk.draw_as(self.target.itemData(index), "areas" if index == self.target.count() - 1 else "labels")
         if chosen := desk.layer == "labels" and desk.current:
-            self._session.on_selection(partial(operations.choose_class, one=chosen))
+            self._session.on_selection(partial(operations.choose_class, chosen=chosen))
         if not self._is_editing:
             self.tools[PolygonTool.title].trigger()
 

@@ -106,7 +106,7 @@ class SelectTool(EditingTool):
             choices = {text: partial(self.session.on_selection, act) for text, act in acts.items()}
             for one in desk.content.painted[:20] if desk.layer == "labels" else ():
                 choices[f"Class: {one.name}"] = partial(
-                    self.session.on_selection, partial(operations.choose_class, one=one)
+                    self.session.on_selection, partial(operations.choose_class, chosen=one)
                 )
             offer(self.view, at.position, choices)
 
