@@ -35,6 +35,7 @@ def require_within_limits(path: Path, polygons: int, most_vertices: int = 0, all
 class Polygons:
     """The valid polygons of one layer, in the CRS that was asked for."""
 
+    #: `read_on_scenes` gives them packed.
     shapes: Shapes
     #: The class field's value for each, as text; "" where it is empty or no field was asked for.
     names: list[str]

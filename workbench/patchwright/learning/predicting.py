@@ -15,6 +15,7 @@ from patchwright.files import PathName, PathNames, absolute, short_names
 from patchwright.imagery.adding import label_crs
 from patchwright.imagery.scene import Scene
 from patchwright.labels.adding import VectorOptions, read_on_scenes
+from patchwright.labels.packing import unpacked
 from patchwright.learning.predictor import Predictor, model_file
 from patchwright.prediction.fitting import find_scenes
 from patchwright.prediction.geotiffs import bounded_cache, require_whole
@@ -57,7 +58,7 @@ def predict(
         files, crs, shape = [scene.path for scene in scenes], label_crs(scenes, scenes[0].crs), None
         if area:
             found = read_on_scenes([absolute(area)], scenes, crs, VectorOptions(), on_event=ignore, cancel=cancel)[0]
-            shape = shapely.union_all(found.shapes)
+            shape = shapely.union_all(unpacked(found.shapes))
         rasters, names = dict(zip(scenes, raster_paths(files, absolute(out), spec), strict=True)), short_names(files)
         sweeps = _sweeps(predictor, scenes, shape, crs, subject=area or "")
         saver = Saver(stack, spec, absolute(polygons) if polygons else None, crs, on_event, cancel)
