@@ -231,3 +231,15 @@ def test_labels_that_a_later_complete_area_puts_out_of_use_are_counted(site):
     plan = pw.plan_patches(site)
     missed = plan.summary()["objects_missed"]
     assert missed > 3 and any(f"has {missed} labels" in notice for notice in pw.plan_notices(plan))
+
+
+def test_a_split_that_leaves_no_ground_is_refused_until_it_is_remade(tmp_path):
+    project = make_scenes(tmp_path, [20, 20])
+    complete, other = project.scenes
+    project.mark_scenes_complete([complete])
+    pw.assign_split(pw.plan_patches(project), other.footprint(project.crs), "test")
+    project.remove_scene(complete.path)
+    with pytest.raises(pw.PatchwrightError, match=r"all its ground is held out.*remake the split"):
+        pw.plan_patches(project)
+    project.clear_split()
+    assert len(pw.plan_patches(project).training_rows)

@@ -87,6 +87,9 @@ class Planner:
                 if len(labels.on_scene) or spec.strategy != "object":
                     survey(labels.scene, reader, on_event=self._on_event, cancel=self._cancel)
             grounds = lay_out_grounds(placed, regions, project.crs, has_complete=project.has_complete_areas)
+            if not grounds:
+                cause = "all its ground is held out, and none of it lies in a complete area"
+                raise PatchwrightError(project.folder, cause, "Mark some of it complete, or remake the split.")
             return Layout(
                 project.crs, placed, regions, provisional, grounds, cut_pieces(grounds, placed, project.crs, reader)
             )
