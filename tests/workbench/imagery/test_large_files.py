@@ -123,3 +123,13 @@ def test_the_cache_drops_what_was_used_least_recently():
         os.utime(shelf.folder / name.partition("/")[0], (1000 - age,) * 2)
     shelf.trim(100)
     assert sorted(path.name for path in shelf.folder.iterdir()) == ["folder", "new"]
+
+
+def test_what_a_killed_build_leaves_counts_against_the_cache():
+    shelf = Shelf("leftovers", version=1, most_bytes=100_000)
+    (whole := shelf.folder / ".partial-killed" / "whole").mkdir(parents=True)
+    (whole / "4.tif").write_bytes(bytes(200_000))
+    os.utime(whole.parent, (0, 0))
+    (shelf.folder / "new").write_bytes(bytes(100))
+    shelf.trim(100)
+    assert [path.name for path in shelf.folder.iterdir()] == ["new"]

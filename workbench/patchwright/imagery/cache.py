@@ -54,6 +54,11 @@ class Shelf:
                 return
             self._unchecked_bytes = total = 0
             for entry in sorted(os.scandir(self.folder), key=lambda entry: -entry.stat().st_mtime):
-                total += sum(file.stat().st_size for file in (Path(entry).iterdir() if entry.is_dir() else [entry]))
+                total += _bytes_in(Path(entry))
                 if total > self._most_bytes:
                     shutil.rmtree(entry) if entry.is_dir() else Path(entry).unlink()
+
+
+def _bytes_in(path: Path) -> int:
+    """At any depth, since a build that was killed leaves its files a folder further down."""
+    return sum(map(_bytes_in, path.iterdir())) if path.is_dir() else path.stat().st_size
