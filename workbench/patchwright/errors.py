@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 
+from patchwright.wording import gist
+
 
 class PatchwrightError(Exception):
     """Bad input: which file or setting, what is wrong with it, and what to do."""
@@ -36,12 +38,27 @@ class NewerFormat(PatchwrightError):
     """A file is sound, but a later Patchwright has written it."""
 
 
+class Undecodable(PatchwrightError):
+    """A file of tensors is damaged, or is something else."""
+
+
 class NoValidPixel(PatchwrightError):
     """Among the tiles of a mosaic, an empty one is no fault."""
 
 
 class NoPretrainedWeights(PatchwrightError):
     """The user may want to be asked whether to train without them."""
+
+
+def require_format(path: PathLike[str], version: int, newest: int) -> None:
+    if version > newest:
+        cause = f"has format version {version}, and this Patchwright reads up to {newest}"
+        raise NewerFormat(path, cause, "Update Patchwright.")
+
+
+def unreadable(path: PathLike[str], error: Exception) -> PatchwrightError:
+    """For a file of a run or a comparison, of which no backup is made."""
+    return PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.")
 
 
 @contextmanager

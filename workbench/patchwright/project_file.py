@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from affine import Affine
 from pydantic import BaseModel, ValidationError
 
-from patchwright.errors import Damaged, NewerFormat, PatchwrightError
+from patchwright.errors import Damaged, PatchwrightError, require_format
 from patchwright.files import PROJECT_FILE, write_text
 from patchwright.imagery.scene import Scene
 from patchwright.prediction.spec import PredictSpec
@@ -76,13 +77,7 @@ def read_project_file(folder: Path) -> ProjectFile:
         )
     try:
         data = json.loads(path.read_bytes())
-        version = data["format_version"]
-        if version > FORMAT_VERSION:
-            raise NewerFormat(
-                path,
-                f"has format version {version}, and this Patchwright reads up to {FORMAT_VERSION}",
-                "Update Patchwright.",
-            )
+        require_format(path, version := data["format_version"], FORMAT_VERSION)
         scenes: Sequence[_StoredScene] = [_StoredScene.model_validate(scene) for scene in data["scenes"]]
         try:
             settings = Settings.from_json(data)
@@ -95,6 +90,13 @@ def read_project_file(folder: Path) -> ProjectFile:
     except (OSError, ValueError, KeyError, TypeError) as error:
         detail = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
         raise Damaged(path, f"cannot be read ({detail})") from error
+
+
+def refuse_newer(folder: Path) -> None:
+    """For a folder whose other files cannot be read: its `project.json`, if it has one, may tell why."""
+    path = folder / PROJECT_FILE
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        require_format(path, json.loads(path.read_bytes())["format_version"], FORMAT_VERSION)
 
 
 def write_project_file(folder: Path, contents: ProjectFile) -> None:

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from patchwright.comparing.spec import CompareSpec
 from patchwright.comparing.variants import SHARED_FIELDS, Variant, variant
-from patchwright.errors import NewerFormat, PatchwrightError
+from patchwright.errors import NewerFormat, PatchwrightError, require_format, unreadable
 from patchwright.files import COMPARISONS, PathName, absolute, project_folder, write_text
 from patchwright.labels.label_class import LabelClass
 from patchwright.learning.runs import Run, list_runs
 from patchwright.settings import Settings
-from patchwright.wording import gist, listed
+from patchwright.wording import listed
 
 FORMAT_VERSION = 1
 _FILE, _FAILURES = "comparison.json", "failures.json"
@@ -63,15 +63,14 @@ class Comparison:
         path = self.folder / _FILE
         try:
             data = json.loads(path.read_bytes())
-            if data["format_version"] > FORMAT_VERSION:
-                raise NewerFormat(path, "was written by a later Patchwright", "Update Patchwright.")
+            require_format(path, data["format_version"], FORMAT_VERSION)
             variants = [variant(one["name"], **one["changes"]) for one in data["variants"]]
             spec, base = CompareSpec(**data["spec"]), Settings.from_json(data["base"])
             return Design(spec, variants, base, int(data["batch_size"]), bool(data["labels_complete"]))
         except NewerFormat:
             raise
         except (OSError, ValueError, KeyError, TypeError, PatchwrightError) as error:
-            raise PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.") from error
+            raise unreadable(path, error) from error
 
     def save_design(self, design: Design) -> None:
         """This makes the folder a comparison."""

@@ -1,6 +1,6 @@
 """What a model file says about its weights. Reading it needs no torch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -9,11 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from safetensors import SafetensorError, safe_open
 
 from patchwright.arrays import MAX_CLASS_VALUE
-from patchwright.errors import PatchwrightError
+from patchwright.errors import Undecodable, require_format
 from patchwright.learning.spec import Architecture
 from patchwright.metrics import Scores
 from patchwright.wording import gist
 
+FORMAT_VERSION = 1
 MODEL_REMEDY = "Choose best.safetensors or last.safetensors from a project's runs folder, or update Patchwright."
 
 
@@ -27,6 +28,10 @@ class Validation(BaseModel):
     def rank(self, *, labels_complete: bool) -> tuple[float, float]:
         """Against incomplete labels, IoU would reward a model for missing the objects that they miss."""
         return (self.scores.iou if labels_complete else self.scores.g_score) or 0, -self.loss
+
+
+class _Versioned(BaseModel):
+    format_version: int = FORMAT_VERSION
 
 
 class ModelCard(BaseModel):
@@ -71,9 +76,16 @@ def decoding(path: Path, *, what: str = "a model", remedy: str = MODEL_REMEDY) -
     try:
         yield
     except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
-        raise PatchwrightError(path, f"is not {what} that this Patchwright can read ({gist(error)})", remedy) from error
+        raise Undecodable(path, f"is not {what} that this Patchwright can read ({gist(error)})", remedy) from error
+
+
+def card_in(path: Path, entries: Mapping[str, str]) -> ModelCard:
+    """From the entries of text of the file at `path`. A later format need share only its version."""
+    text = entries["patchwright"]
+    require_format(path, _Versioned.model_validate_json(text).format_version, FORMAT_VERSION)
+    return ModelCard.model_validate_json(text)
 
 
 def read_card(path: Path) -> ModelCard:
     with decoding(path), safe_open(path, "np") as file:
-        return ModelCard.model_validate_json((file.metadata() or {})["patchwright"])
+        return card_in(path, file.metadata() or {})

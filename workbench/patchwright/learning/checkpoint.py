@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from pydantic import TypeAdapter
 
-from patchwright.learning.card import Validation, decoding
+from patchwright.learning.card import Validation, card_in, decoding
 from patchwright.learning.loop import Trainer, diverged
 from patchwright.learning.model import Segmenter, model_from, read_tensors, write_tensors
 from patchwright.learning.standing import Standing
@@ -34,7 +34,8 @@ def load_checkpoint(path: Path) -> Checkpoint:
         tensors, entries = read_tensors(path)
         names = [name for name in tensors if name.startswith(_OPTIMISER)]
         optimiser = {name.removeprefix(_OPTIMISER): tensors.pop(name) for name in names}
-        return Checkpoint(model_from(tensors, entries), optimiser, _STANDING.validate_json(entries["standing"]))
+        model = model_from(card_in(path, entries), tensors)
+        return Checkpoint(model, optimiser, _STANDING.validate_json(entries["standing"]))
 
 
 class Keeper:

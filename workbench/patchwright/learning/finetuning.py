@@ -7,7 +7,7 @@ import numpy as np
 import pyogrio
 import shapely
 
-from patchwright.errors import PatchwrightError
+from patchwright.errors import PatchwrightError, unreadable
 from patchwright.files import replacing
 from patchwright.geometry import reproject
 from patchwright.labels.classes import class_key
@@ -17,7 +17,7 @@ from patchwright.learning.model import Segmenter
 from patchwright.learning.runs import Run
 from patchwright.sampling.plan import PatchPlan
 from patchwright.sampling.spec import TRAIN
-from patchwright.wording import counted, gist
+from patchwright.wording import counted
 
 _EARLIER_GROUND = "earlier_ground.wkb"
 
@@ -54,7 +54,7 @@ def inherited_ground(model: Path, crs: str) -> list[Any]:
             used = pyogrio.read_dataframe(plain, sql="SELECT DISTINCT scene FROM patches WHERE split = 'train'")
             grounds = pyogrio.read_dataframe(plain, layer="splits", where="split = 'train'")
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-        raise PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.") from error
+        raise unreadable(path, error) from error
     shapes = [*grounds.geometry[grounds["scene"].isin(used["scene"])], *stored_ground(run)]
     return list(reproject(np.array(list(dict.fromkeys(shapes)), object), grounds.crs.to_wkt(), crs))
 
@@ -70,7 +70,7 @@ def stored_ground(run: Run) -> list[Any]:
     try:
         return list(shapely.from_wkb(path.read_bytes()).geoms) if path.exists() else []
     except (OSError, shapely.errors.GEOSException) as error:
-        raise PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.") from error
+        raise unreadable(path, error) from error
 
 
 def held_out_now(plan: PatchPlan, shapes: list[Any]) -> list[Any]:

@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 
 from patchwright.errors import NoPretrainedWeights, PatchwrightError
 from patchwright.files import replacing
-from patchwright.learning.card import ModelCard, decoding
+from patchwright.learning.card import ModelCard, card_in, decoding
 from patchwright.learning.folding import fold_upsampling
 from patchwright.learning.hub import fetched
 from patchwright.learning.light_unet import light_unet
@@ -124,8 +124,8 @@ def read_tensors(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, str]]:
         return {name: file.get_tensor(name).clone() for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
 
 
-def model_from(tensors: dict[str, torch.Tensor], entries: dict[str, str]) -> Segmenter:
-    model = Segmenter(ModelCard.model_validate_json(entries["patchwright"]), pretrained=False)
+def model_from(card: ModelCard, tensors: dict[str, torch.Tensor]) -> Segmenter:
+    model = Segmenter(card, pretrained=False)
     model.load_state_dict(tensors)
     return model.eval()
 
@@ -133,4 +133,5 @@ def model_from(tensors: dict[str, torch.Tensor], entries: dict[str, str]) -> Seg
 def load_model(path: Path) -> Segmenter:
     """A saved model on the CPU, in evaluation mode."""
     with decoding(path):
-        return model_from(*read_tensors(path))
+        tensors, entries = read_tensors(path)
+        return model_from(card_in(path, entries), tensors)

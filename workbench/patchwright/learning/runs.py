@@ -8,13 +8,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from patchwright.errors import PatchwrightError, writing
+from patchwright.errors import PatchwrightError, unreadable, writing
 from patchwright.files import LOCK_FILE, PathName, absolute, project_folder, write_text
 from patchwright.labels.store import STORE_FILE
 from patchwright.learning.history import curves_csv, history
 from patchwright.progress import EVENT_JSON, Event, Failed, Trained
+from patchwright.project_file import refuse_newer
 from patchwright.settings import Settings
-from patchwright.wording import gist, listed
+from patchwright.wording import listed
 
 _LONGEST_TITLE = 200
 
@@ -66,7 +67,8 @@ class Run:
         try:
             return Settings.from_json(json.loads(path.read_bytes()))
         except (OSError, ValueError, KeyError, TypeError, PatchwrightError) as error:
-            raise PatchwrightError(path, f"cannot be read ({gist(error)})", "Restore it from a copy.") from error
+            refuse_newer(self.folder)
+            raise unreadable(path, error) from error
 
     def save_settings(self, settings: Settings) -> None:
         write_text(self.folder / "settings.json", json.dumps(settings.as_json(), indent=2) + "\n")
