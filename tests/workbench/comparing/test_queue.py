@@ -96,6 +96,19 @@ def test_a_stopped_comparison_goes_on_with_its_own_labels_after_its_imagery_has_
     assert summary.finished and summary.noise is None and "one seed" in verdict(summary)
 
 
+def test_a_run_with_a_damaged_checkpoint_begins_again(tmp_path, finished):
+    project, events = small(tmp_path, 25), []
+    spec = pw.CompareSpec(seeds=1, hide=0.2)
+    pw.compare(project, VARIANTS, spec, on_event=events.append, cancel=lambda: any(e.kind == "step" for e in events))
+    comparison = pw.find_comparison(project.folder)
+    checkpoint = comparison.runs(0)[IDLES].checkpoint
+    checkpoint.write_bytes(checkpoint.read_bytes()[:100_000])
+    summary = pw.resume_comparison(comparison, on_event=events.append).summary
+    assert [(row.runs, row.failure) for row in summary.variants] == [(1, None)] * 2
+    assert f"'{IDLES}' begins again" in notices(events)
+    assert same_weights(*(one.runs(0)[IDLES].best_model for one in (comparison, finished[1])))
+
+
 def test_ratios_that_the_ground_cannot_fill_are_said_to_be_alike(tmp_path):
     project = make_project(tmp_path, squares(384, every=96), size=384, patch_size_px=64)
     project.save_settings(training=QUICK.changed(steps=1))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import patchwright as pw
@@ -11,7 +12,7 @@ from patchwright.comparing.setting_up import set_up
 from patchwright.comparing.spec import CompareSpec
 from patchwright.comparing.summary import summarise
 from patchwright.comparing.variants import Variant, experiment
-from patchwright.errors import Cancelled, PatchwrightError, writing
+from patchwright.errors import Cancelled, PatchwrightError, Undecodable, writing
 from patchwright.files import claimed
 from patchwright.learning.glimpses import load_glimpses
 from patchwright.learning.runs import Run
@@ -103,7 +104,14 @@ def _train(
             on_event(event)
 
     if run:
-        return pw.resume_training(run, on_event=relay, cancel=cancel, **machine)
+        resume = partial(pw.resume_training, run, on_event=relay, cancel=cancel, **machine)
+        try:
+            return resume()
+        except Undecodable as error:  # With no checkpoint it begins again, and its seed leads to the same end.
+            on_event(Notice(f"'{one.name}' begins again with seed {seed}. {error.subject}: {error.cause}."))
+            with writing(run.checkpoint):
+                run.checkpoint.unlink(missing_ok=True)
+        return resume()
     settings = comparison.design.settings(one, seed).overridden(machine)
     plan = plan_patches(_copy(comparison, seed), settings.sampling)
     return pw.train(plan, settings.training, settings.augment, on_event=relay, cancel=cancel)
