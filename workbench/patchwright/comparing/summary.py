@@ -12,7 +12,7 @@ from patchwright.comparing.noise import least_difference
 from patchwright.comparing.outcome import Row, Spread, Standing, Summary
 from patchwright.comparing.variants import Variant
 from patchwright.metrics import Scores
-from patchwright.progress import Started, Trained
+from patchwright.progress import Trained
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,8 @@ def _finished(comparison: Comparison) -> dict[str, dict[int, _Finished]]:
     found: dict[str, dict[int, _Finished]] = {one.name: {} for one in comparison.design.variants}
     for seed in comparison.design.seeds:
         for name, run in comparison.runs(seed).items():
-            if name in found and (result := run.result) and not result.stopped:
-                patches = next((event.patches for event in run.events() if isinstance(event, Started)), 0)
-                found[name][seed] = _Finished(result, patches)
+            if name in found and (result := run.finish):
+                found[name][seed] = _Finished(result, run.patches)
     return found
 
 

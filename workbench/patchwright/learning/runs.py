@@ -1,6 +1,7 @@
 """A training run's folder. No torch, so the window can reopen runs."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from patchwright.errors import PatchwrightError, unreadable, writing
 from patchwright.files import LOCK_FILE, PathName, absolute, project_folder, write_text
 from patchwright.labels.store import STORE_FILE
 from patchwright.learning.history import curves_csv, history
-from patchwright.progress import EVENT_JSON, Event, Failed, Trained
+from patchwright.progress import EVENT_JSON, Event, Failed, Started, Trained
 from patchwright.project_file import refuse_newer
 from patchwright.settings import Settings
 from patchwright.wording import listed
@@ -47,6 +48,10 @@ class Run:
         return self.folder / STORE_FILE
 
     @property
+    def _events_path(self) -> Path:
+        return self.folder / "events.jsonl"
+
+    @property
     def title(self) -> str:
         with suppress(OSError):
             return " ".join((self.folder / "title.txt").read_text("utf-8-sig", "replace").split()) or self.name
@@ -77,29 +82,31 @@ class Run:
         if isinstance(event, Trained):
             result = EVENT_JSON.dump_python(event, mode="json")
             write_text(self.folder / "metrics.json", json.dumps(result["metrics"], indent=2) + "\n")
-        path = self.folder / "events.jsonl"
-        with writing(path), path.open("a+b") as file:
+        with writing(self._events_path), self._events_path.open("a+b") as file:
             file.seek(max(file.tell() - 1, 0))
             cut_short = file.read(1) not in (b"", b"\n")
             file.write(b"\n" * cut_short + EVENT_JSON.dump_json(event) + b"\n")
 
-    def _recorded(self) -> list[Event]:
+    def _recorded(self) -> Iterator[Event]:
         """Less lines that a crash cut short."""
-        events: list[Event] = []
-        with suppress(OSError):
-            for line in (self.folder / "events.jsonl").read_bytes().splitlines():
+        with suppress(OSError), self._events_path.open("rb") as file:
+            for line in file:
                 with suppress(ValidationError):
-                    events.append(self._here(EVENT_JSON.validate_json(line)))
-        return events
+                    yield self._here(EVENT_JSON.validate_json(line))
 
     def events(self) -> list[Event]:
         """What the run reported, less the steps that were taken again after a crash."""
         return history(self._recorded())
 
     @property
+    def patches(self) -> int:
+        """How many it trains on. This reads no further than its first start."""
+        return next((event.patches for event in self._recorded() if isinstance(event, Started)), 0)
+
+    @property
     def last_finish(self) -> Trained | None:
         """It may have been given more steps since."""
-        return next((e for e in reversed(self._recorded()) if isinstance(e, Trained) and not e.stopped), None)
+        return next((e for e in reversed([*self._recorded()]) if isinstance(e, Trained) and not e.stopped), None)
 
     def _here(self, event: Event) -> Event:
         """The project may have moved since."""
@@ -110,7 +117,7 @@ class Run:
     @property
     def ending(self) -> Trained | Failed | None:
         """None for a run that was killed, or that is being trained."""
-        with suppress(OSError, ValidationError), (self.folder / "events.jsonl").open("rb") as file:
+        with suppress(OSError, ValidationError), self._events_path.open("rb") as file:
             *_, line = b"", *file
             if isinstance(event := self._here(EVENT_JSON.validate_json(line)), Trained | Failed):
                 return event
@@ -122,8 +129,13 @@ class Run:
         return ending if isinstance(ending := self.ending, Trained) else None
 
     @property
+    def finish(self) -> Trained | None:
+        """Of a run that has taken all its steps."""
+        return result if (result := self.result) and not result.stopped else None
+
+    @property
     def is_finished(self) -> bool:
-        return (result := self.result) is not None and not result.stopped
+        return self.finish is not None
 
     @property
     def is_training(self) -> bool:

@@ -37,8 +37,8 @@ def resume_training(run: Run, *, on_event: OnEvent = ignore, cancel: Cancel = ne
 
     `changes` may give more `steps`, or another `device`, number of `processes` or number of patches `at_once`.
     """
-    settings, result = resumed_settings(run, changes), run.result
-    if result and not result.stopped and settings.training.steps in (run.settings.training.steps, result.steps):
+    settings, result = resumed_settings(run, changes), run.finish
+    if result and settings.training.steps in (run.settings.training.steps, result.steps):
         on_event(Notice(f"The run {run.title} has finished already."))
         on_event(result := replace(result, resumed_from_step=result.steps))
         return result
