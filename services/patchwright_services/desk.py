@@ -1,6 +1,5 @@
 """What the editing tools share: the layer and class being drawn, the selection, and which shapes are in reach."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -51,7 +50,7 @@ class Desk:
     def pixel(self) -> float:
         """The side of one of the shown scene's pixels, in units of the project's CRS."""
         assert self.scene is not None
-        return math.sqrt(self.scene.footprint(self.content.crs).area / (self.scene.width * self.scene.height))
+        return self.scene.pixel_side(self.content.crs)
 
     @property
     def current(self) -> LabelClass | None:

@@ -1,6 +1,5 @@
 """Finding faults in labels, and mending them."""
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -64,7 +63,7 @@ def _pixel_sides(project: Project) -> Floats:
                 if len(rows) and (samples := survey(scene, reader)).may_hold_nodata:
                     around = whole_pixels(bounds) + samples.step * np.array([-1, -1, 1, 1])
                     rows = rows[samples.nodata_share(scene, around) < 1]
-            sides[rows] = np.minimum(sides[rows], math.sqrt(footprint.area / (scene.width * scene.height)))
+            sides[rows] = np.minimum(sides[rows], scene.pixel_side(crs))
     return sides
 
 
@@ -74,7 +73,7 @@ def check_labels(project: Project, *, cancel: Cancel = never) -> Findings:
     project.require_scenes()
     labels, pixel = project.labels, _pixel_sides(project)
     off = np.isinf(pixel)
-    pixel[off] = min(math.sqrt(s.footprint(project.crs).area / (s.width * s.height)) for s in project.scenes)
+    pixel[off] = min(scene.pixel_side(project.crs) for scene in project.scenes)
 
     def alone(kind: int, rows: Ints, safe: Any) -> Findings:
         kinds, others, safes = (np.full(len(rows), value) for value in (kind, -1, safe))

@@ -23,5 +23,13 @@ class Settings:
         """A copy with those of the options, by field name, that are not None."""
         return Settings(**{name: spec.overridden(options) for name, spec in vars(self).items()})
 
+    def by_field(self) -> dict[str, Any]:
+        """The values of all three groups. No two fields share a name."""
+        return {name: value for spec in vars(self).values() for name, value in spec}
+
     def as_json(self) -> dict[str, Any]:
         return {name: spec.model_dump(mode="json") for name, spec in vars(self).items()}
+
+
+#: Of all three groups, by name.
+FIELDS = {name: one for spec in vars(Settings()).values() for name, one in type(spec).model_fields.items()}

@@ -81,7 +81,7 @@ class Comparison:
     def adopted(self, name: str, present: Settings, classes: Sequence[LabelClass]) -> Settings:
         """A variant's recipe as it was tried, with the present seed, split, length of training and machine."""
         base, one = self.design.base, next(one for one in self.design.variants if one.name == name)
-        kept = {n: value for spec in vars(present).values() for n, value in spec if n in SHARED_FIELDS}
+        kept = {n: value for n, value in present.by_field().items() if n in SHARED_FIELDS}
         tried = {"start_from": None, "pixel_size_m": base.sampling.pixel_size_m}
         settings = Variant("", kept | tried).applied(one.applied(base))
         return replace(settings, augment=settings.augment.among([own.value for own in classes]))

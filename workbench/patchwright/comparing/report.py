@@ -16,6 +16,7 @@ from patchwright.comparing.telling import class_table, conditions, table, verdic
 from patchwright.comparing.views import Curve, curves, side_by_side, variant_colour
 from patchwright.errors import PatchwrightError
 from patchwright.files import PathName, absolute, write_text
+from patchwright.settings import FIELDS
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 1180px; margin: 2em auto; padding: 0 1em;
@@ -81,12 +82,10 @@ def _notes(lines: Iterable[str]) -> str:
 def _settings(comparison: Comparison) -> list[list[str]]:
     """Those in which variants differ come first."""
     design = comparison.design
-    own = [design.settings(one, design.seeds[0]) for one in design.variants]
+    own = [design.settings(one, design.seeds[0]).by_field() for one in design.variants]
     rows = [
-        [field.title or name, *("auto" if value is None else str(value) for value in values)]
-        for group, spec in vars(design.base).items()
-        for name, field in type(spec).model_fields.items()
-        for values in [[getattr(getattr(settings, group), name) for settings in own]]
+        [field.title or name, *("auto" if values[name] is None else str(values[name]) for values in own)]
+        for name, field in FIELDS.items()
     ]
     return [["Setting", *(one.name for one in design.variants)], *sorted(rows, key=lambda row: len(set(row[1:])) == 1)]
 

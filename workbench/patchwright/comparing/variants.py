@@ -8,13 +8,12 @@ from typing import Any, get_args
 from patchwright.errors import PatchwrightError
 from patchwright.learning.spec import ENCODERS, MACHINE_FIELDS, Architecture
 from patchwright.presets import PRESETS, with_preset
-from patchwright.settings import Settings
+from patchwright.settings import FIELDS, Settings
 from patchwright.wording import counted
 
 MOST_VARIANTS, _LONGEST_NAME = 64, 200
 #: Alike in all runs, or their scores would answer different questions.
 SHARED_FIELDS = ("seed", "split", "pixel_size_m", "steps", "epochs", "start_from", *MACHINE_FIELDS)
-_FIELDS = {name: field for spec in vars(Settings()).values() for name, field in type(spec).model_fields.items()}
 _WORDS = {"object": "object-centric", "grid": "sliding window", "dice_ce": "Dice + CE", "ce": "cross-entropy"}
 
 
@@ -38,7 +37,7 @@ class Variant:
 def _described(name: str, value: Any) -> str:
     if name == "preset":
         return f"preset {value}"
-    title = (_FIELDS[name].title or name).lower()
+    title = (FIELDS[name].title or name).lower()
     if isinstance(value, bool):
         return f"{title} {'on' if value else 'off'}"
     if name == "strategy":
@@ -52,12 +51,12 @@ def variant(name: str | None = None, /, **changes: Any) -> Variant:
     for key in changes:
         if key in SHARED_FIELDS:
             raise PatchwrightError(key, "must be the same for all variants", "Set it for the comparison as a whole.")
-        if key not in (*_FIELDS, "preset"):
-            known = ", ".join(n for n in ("preset", *_FIELDS) if n not in SHARED_FIELDS)
+        if key not in (*FIELDS, "preset"):
+            known = ", ".join(n for n in ("preset", *FIELDS) if n not in SHARED_FIELDS)
             raise PatchwrightError(key, "is not a setting", f"Use one of {known}.")
     # The largest patch puts no limit on the sizes that depend on it. The real one does later.
     widest = Settings().overridden({"patch_size_px": 2048})
-    values = {n: v for spec in vars(Variant("", changes).applied(widest)).values() for n, v in spec}
+    values = Variant("", changes).applied(widest).by_field()
     changes = {key: values.get(key, value) for key, value in changes.items()}
     name = " ".join((name or "").split()) or ", ".join(itertools.starmap(_described, changes.items()))
     return Variant(name[:_LONGEST_NAME].strip() or "present settings", changes)

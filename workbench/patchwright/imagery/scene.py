@@ -102,6 +102,10 @@ class Scene:
     def pixel_size_m(self) -> float:
         return math.sqrt(math.prod(self.pixel_extent_m))
 
+    def pixel_side(self, crs: str) -> float:
+        """The side of a square of a mean pixel's area, in units of a CRS."""
+        return math.sqrt(self.footprint(crs).area / (self.width * self.height))
+
     def resampled(self, scale: float) -> "Scene":
         """The same ground with pixels `scale` times as wide. A last, partial pixel is left out."""
         if scale == 1:

@@ -6,14 +6,13 @@ from typing import Any
 from patchwright.errors import PatchwrightError
 from patchwright.learning.runs import Run
 from patchwright.learning.spec import MACHINE_FIELDS
-from patchwright.settings import Settings
+from patchwright.settings import FIELDS, Settings
 
 
 def resumed_settings(run: Run, changes: Mapping[str, Any]) -> Settings:
     """`changes` are by field name. Those that are None, or that repeat the run's own settings, change nothing."""
     old = run.settings
-    fields = {name: field for spec in vars(old).values() for name, field in type(spec).model_fields.items()}
-    if unknown := next((name for name in changes if name not in fields), None):
+    if unknown := next((name for name in changes if name not in FIELDS), None):
         raise PatchwrightError(unknown, "is not a setting", f"Use one of steps, {', '.join(MACHINE_FIELDS)}.")
     # The run has the earlier model's name where the command had its title or path.
     new = old.overridden({**changes, "start_from": None} if old.training.start_from else changes)
@@ -21,7 +20,7 @@ def resumed_settings(run: Run, changes: Mapping[str, Any]) -> Settings:
         for name, value in spec.differences(getattr(old, group)).items():
             if name not in ("steps", *MACHINE_FIELDS):
                 raise PatchwrightError(
-                    fields[name].title or name,
+                    FIELDS[name].title or name,
                     f"cannot change to {value} in the middle of a run",
                     "Leave it out, or begin a new run from this one's model with --start-from.",
                 )

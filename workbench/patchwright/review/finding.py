@@ -119,7 +119,7 @@ class _Sizes:
     def __init__(self, content: Content, scene: Scene, scale: float) -> None:
         labels = content.labels.table
         labels = labels[:: len(labels) // 5000 + 1]
-        pixel = np.sqrt(scene.footprint(content.crs).area / scene.outline.area)
+        pixel = scene.pixel_side(content.crs)
         #: By class value: the area below which an object is small for its class.
         self.small_px = np.full(256, _LEAST_PX * scale**2)
         widths = []
