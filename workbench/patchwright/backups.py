@@ -16,7 +16,8 @@ from patchwright.labels.content import Content, Edit
 from patchwright.labels.database import copy_database, require_alone, verify_database
 from patchwright.labels.layered import Layered
 from patchwright.labels.ledger import Ledger
-from patchwright.labels.store import LABELS, STORE_FILE, transaction
+from patchwright.labels.schema import LABELS
+from patchwright.labels.store import STORE_FILE, transaction
 from patchwright.labels.stored_content import load_content, require_known_classes
 from patchwright.progress import Cancel, never
 from patchwright.project_file import read_project_file

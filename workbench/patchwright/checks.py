@@ -15,8 +15,9 @@ from patchwright.imagery.reader import Reader
 from patchwright.imagery.survey import survey
 from patchwright.labels import packing
 from patchwright.labels.content import Content, Edit
+from patchwright.labels.schema import LABELS
 from patchwright.labels.shaping import mean_width, solid_parts, valid
-from patchwright.labels.store import LABELS, transaction
+from patchwright.labels.store import transaction
 from patchwright.labels.table import LabelTable
 from patchwright.progress import Cancel, never
 from patchwright.project import Project

@@ -40,7 +40,8 @@ from patchwright.labels.mask_values import Census, take_census
 from patchwright.labels.masks import importing_masks, mask_grids
 from patchwright.labels.new_store import create_store, reproject_store
 from patchwright.labels.packing import unpacked
-from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, transaction
+from patchwright.labels.schema import SPLITS_LAYER
+from patchwright.labels.store import STORE_FILE, transaction
 from patchwright.labels.table import LabelTable
 from patchwright.labels.vector import Polygons
 from patchwright.learning.spec import TrainSpec
@@ -91,7 +92,7 @@ class Project:
         contents = read_project_file(self.folder)
         self._adopt(contents)
         with transaction(self.store_path) as store:
-            current = store.is_current
+            current = store.schema.is_current
         if not current or contents.format_version < FORMAT_VERSION:
             with suppress(PatchwrightError), transaction(self.store_path, write=True, wait_s=1):
                 self._rewrite()

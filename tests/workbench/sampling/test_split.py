@@ -21,7 +21,8 @@ from makers import (
     write_labels,
     write_scene,
 )
-from patchwright.labels.store import SPLITS_LAYER, transaction
+from patchwright.labels.schema import SPLITS_LAYER
+from patchwright.labels.store import transaction
 from patchwright.learning.snapshot import begin_run
 from patchwright.sampling.choices import region_at, runs_affected
 from patchwright.sampling.coverage import CUT

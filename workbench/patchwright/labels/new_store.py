@@ -1,13 +1,17 @@
-"""What GDAL does for the project's GeoPackage: laying it out, and writing down a CRS."""
+"""Making the project's GeoPackage, and moving it to another CRS. GDAL lays it out, and writes down the CRS."""
 
 import tempfile
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import shapely
 
+from patchwright.geometry import reproject
 from patchwright.labels.database import require_alone
 from patchwright.labels.plain_paths import plain_output
-from patchwright.labels.store import CLASSES, LAYERS, STORE_FILE, transaction
+from patchwright.labels.schema import CLASSES, LAYERS
+from patchwright.labels.store import STORE_FILE, Store, transaction
 
 
 def create_store(path: Path, crs: str) -> None:
@@ -35,9 +39,25 @@ def create_store(path: Path, crs: str) -> None:
 
 
 def reproject_store(path: Path, crs: str) -> None:
-    """In one transaction."""
+    """In one transaction. All but the shapes stays."""
     require_alone(path)
     with tempfile.TemporaryDirectory() as folder:
         create_store(Path(folder, STORE_FILE), crs)
         with transaction(Path(folder, STORE_FILE)) as model, transaction(path, write=True) as store:
-            store.reproject(crs, model)
+            old = store.schema.crs()
+            store.schema.set_crs(crs, model.schema)
+            store.log.install()  # So that whoever catches up reads everything again.
+            _move_rows(store, old, crs)
+
+
+def _move_rows(store: Store, source: str, target: str) -> None:
+    """They keep their ids and all their fields."""
+    marked = store.from_model()
+    for layer in LAYERS:
+        ids, attributes, shapes = store.read(layer)
+        kept = ~shapely.is_empty(shapes)
+        own = store.own_fields(layer, ids[kept])
+        store.remove(layer, ids[kept].tolist())
+        store.add(layer, list(compress(attributes, kept)), reproject(shapes[kept], source, target), ids[kept])
+        store.set_own_fields(layer, own)
+    store.set_from_model(marked, np.ones(len(marked), bool))

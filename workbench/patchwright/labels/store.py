@@ -6,36 +6,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import astuple
 from functools import partial
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from patchwright.arrays import MAX_CLASS_VALUE, Bools, Floats, Ints, Shapes
-from patchwright.geometry import crs_name, reproject
 from patchwright.labels.blobs import decoded, encoded, envelope
 from patchwright.labels.change_log import ChangeLog
 from patchwright.labels.database import WAIT_S, connect, write_ahead
 from patchwright.labels.label_class import LabelClass
 from patchwright.labels.packing import Packed, bounds_of, unpacked
+from patchwright.labels.schema import CLASSES, COMPLETE, FROM_MODEL, LABELS, LAYERS, REVIEWED, Schema
 
 STORE_FILE = "labels.gpkg"
-LABELS, COMPLETE, SPLITS_LAYER, VETOES = "labels", "complete_areas", "splits", "vetoed_background"
-REVIEWED, CLASSES, _FACTS = "reviewed", "classes", "patchwright_facts"
-#: Each polygon layer, with the name and type of its one attribute.
-LAYERS = {
-    LABELS: ("class", np.int32),
-    COMPLETE: ("source", object),
-    SPLITS_LAYER: ("split", object),
-    VETOES: ("scene", object),
-    REVIEWED: ("verdict", object),
-}
-_FROM_MODEL = "from_model"
-#: The fields that earlier formats lack: table, name and type.
-_ADDED = ((CLASSES, "paint_order", "MEDIUMINT"), (CLASSES, "first_name", "TEXT"), (LABELS, _FROM_MODEL, "BOOLEAN"))
 _CHUNK, _BULK = 10_000, 20_000
 _AMONG = "fid IN (SELECT value FROM json_each(?))"
 
@@ -46,65 +32,11 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._sql = connection
         self.log = ChangeLog(connection, (LABELS, COMPLETE, REVIEWED, CLASSES))
-
-    def _columns(self, table: str) -> list[str]:
-        return [name for (name,) in self._sql.execute("SELECT name FROM pragma_table_info(?)", [table])]
-
-    def has(self, layer: str) -> bool:
-        """An earlier format that cannot be written lacks one layer. Any other must be there, and fails when read."""
-        return layer != REVIEWED or bool(self._columns(layer))
-
-    @property
-    def _lacking(self) -> list[tuple[str, str, str]]:
-        return [(table, name, kind) for table, name, kind in _ADDED if name not in map(str.lower, self._columns(table))]
-
-    @property
-    def is_current(self) -> bool:
-        return self.log.is_installed and not self._lacking and bool(self._columns(_FACTS)) and self.has(REVIEWED)
-
-    def upgrade(self) -> None:
-        """Add what earlier formats lack, or what another program has dropped."""
-        if not self.is_current:
-            for table, name, kind in self._lacking:
-                self._sql.execute(f"ALTER TABLE {table} ADD COLUMN {name} {kind}")
-            if not self.has(REVIEWED):
-                self._add_reviewed()
-            self._sql.execute("UPDATE classes SET first_name = name WHERE first_name IS NULL")
-            self._sql.execute(f"CREATE TABLE IF NOT EXISTS {_FACTS} (name TEXT PRIMARY KEY)")
-            self.log.install()
-
-    def _add_reviewed(self) -> None:
-        """GDAL could not add it within this transaction."""
-        columns = "fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, geom MULTIPOLYGON, verdict TEXT"
-        self._sql.execute(f"CREATE TABLE {REVIEWED} ({columns})")
-        for query in (
-            "INSERT OR REPLACE INTO gpkg_contents (table_name, data_type, srs_id) VALUES (?, 'features', ?)",
-            "INSERT OR REPLACE INTO gpkg_geometry_columns VALUES (?, 'geom', 'MULTIPOLYGON', ?, 0, 0)",
-        ):
-            self._sql.execute(query, (REVIEWED, self._srs()[0]))
-
-    def knows(self, fact: str) -> bool:
-        query = f"SELECT 1 FROM {_FACTS} WHERE name = ?"
-        return bool(self._columns(_FACTS) and self._sql.execute(query, [fact]).fetchone())
-
-    def note(self, fact: str) -> None:
-        self._sql.execute(f"INSERT OR IGNORE INTO {_FACTS} VALUES (?)", [fact])
-
-    def _srs(self) -> tuple[int, str, int, str]:
-        query = """SELECT srs_id, organization, organization_coordsys_id, definition
-                   FROM gpkg_spatial_ref_sys JOIN gpkg_contents USING (srs_id) WHERE table_name = ?"""
-        row: tuple[int, str, int, str] | None = self._sql.execute(query, [LABELS]).fetchone()
-        if row is None:
-            raise sqlite3.DatabaseError(f"it has no layer '{LABELS}'")
-        return row
-
-    def crs(self) -> str:
-        _, organisation, code, definition = self._srs()
-        return f"EPSG:{code}" if organisation.upper() == "EPSG" else definition
+        self.schema = Schema(connection, self.log)
 
     def classes(self) -> tuple[LabelClass, ...]:
-        order = "ifnull(paint_order, value)" if "paint_order" in self._columns(CLASSES) else "value"
-        first = "first_name" if "first_name" in self._columns(CLASSES) else "NULL"
+        order = "ifnull(paint_order, value)" if "paint_order" in self.schema.columns(CLASSES) else "value"
+        first = "first_name" if "first_name" in self.schema.columns(CLASSES) else "NULL"
         rows = self._sql.execute(f"SELECT value, name, colour, {order}, {first} FROM classes ORDER BY value")
         return tuple(LabelClass(*row) for row in rows)
 
@@ -167,19 +99,21 @@ class Store:
 
     def from_model(self, only: Ints | None = None) -> Ints:
         """The ids of the labels that came from a model, of all or of `only` these."""
-        if any(table == LABELS for table, *_ in self._lacking):
+        if FROM_MODEL not in map(str.lower, self.schema.columns(LABELS)):
             return np.empty(0, np.int64)
         among = [] if only is None else [json.dumps(only.tolist())]
-        query = f"SELECT fid FROM {LABELS} WHERE {_FROM_MODEL} {f'AND {_AMONG}' if among else ''}"
+        query = f"SELECT fid FROM {LABELS} WHERE {FROM_MODEL} {f'AND {_AMONG}' if among else ''}"
         return np.array([fid for (fid,) in self._sql.execute(query, among)], np.int64)
 
     def set_from_model(self, ids: Ints, flags: Bools) -> None:
-        query = f"UPDATE {LABELS} SET {_FROM_MODEL} = ? WHERE fid = ?"
+        query = f"UPDATE {LABELS} SET {FROM_MODEL} = ? WHERE fid = ?"
         self._sql.executemany(query, zip(flags.tolist(), ids.tolist(), strict=True))
 
     def own_fields(self, layer: str, ids: Ints) -> dict[int, dict[str, Any]]:
         """What these rows hold in fields that the user has added in a GIS."""
-        names = [name for name in self._columns(layer) if name not in ("fid", "geom", LAYERS[layer][0], _FROM_MODEL)]
+        names = [
+            name for name in self.schema.columns(layer) if name not in ("fid", "geom", LAYERS[layer][0], FROM_MODEL)
+        ]
         if not names:
             return {}
         query = f"SELECT fid, {', '.join(map(_quoted, names))} FROM {layer} WHERE {_AMONG}"
@@ -187,7 +121,7 @@ class Store:
         return {fid: dict(zip(names, values, strict=True)) for fid, *values in rows}
 
     def set_own_fields(self, layer: str, rows: dict[int, dict[str, Any]]) -> None:
-        for name in self._columns(layer) if rows else ():
+        for name in self.schema.columns(layer) if rows else ():
             values = ((fields[name], fid) for fid, fields in rows.items() if name in fields)
             self._sql.executemany(f"UPDATE {layer} SET {_quoted(name)} = ? WHERE fid = ?", values)
 
@@ -202,7 +136,7 @@ class Store:
         rows = zip(
             [None] * len(shapes) if ids is None else ids.tolist(),
             attributes,
-            encoded(shapes, bounds, self._srs()[0]),
+            encoded(shapes, bounds, self.schema.srs_id),
             strict=True,
         )
         with nullcontext() if ids is None or len(ids) < _BULK else self._in_bulk(layer, ids, bounds):
@@ -243,32 +177,6 @@ class Store:
             self._sql.execute(trigger)
         self.log.note_unlisted()
 
-    def reproject(self, crs: str, model: "Store") -> None:
-        """Move all layers to a CRS, which another store has. All else in the file stays."""
-        old, (srs, organisation, code, definition) = self.crs(), model._srs()
-        known = dict(self._sql.execute("SELECT srs_id, definition FROM gpkg_spatial_ref_sys").fetchall())
-        if organisation.upper() != "EPSG":
-            srs = code = max(100_000, max(known) + 1)
-        if srs not in known:
-            row = {"srs_name": crs_name(crs), "srs_id": srs, "organization": organisation, "definition": definition}
-            row |= {"organization_coordsys_id": code, "definition_12_063": "undefined"}
-            names = [name for name in self._columns("gpkg_spatial_ref_sys") if name in row]
-            query = f"INSERT INTO gpkg_spatial_ref_sys ({', '.join(names)}) VALUES (:{', :'.join(names)})"
-            self._sql.execute(query, row)
-        self.log.install()  # So that whoever catches up reads everything again.
-        marked = self.from_model()
-        for layer in LAYERS:  # The labels come first, and their CRS is the one that `add` writes.
-            ids, attributes, shapes = self.read(layer)
-            own = self.own_fields(layer, ids := ids[kept := ~shapely.is_empty(shapes)])
-            self.remove(layer, ids.tolist())
-            self._sql.execute("UPDATE gpkg_geometry_columns SET srs_id = ? WHERE table_name = ?", (srs, layer))
-            query = """UPDATE gpkg_contents SET srs_id = ?, min_x = NULL, min_y = NULL, max_x = NULL, max_y = NULL
-                       WHERE table_name = ?"""
-            self._sql.execute(query, (srs, layer))
-            self.add(layer, list(compress(attributes, kept)), reproject(shapes[kept], old, crs), ids)
-            self.set_own_fields(layer, own)
-        self.set_from_model(marked, np.ones(len(marked), bool))
-
     def remove(self, layer: str, ids: Sequence[int] | None = None) -> None:
         """Remove these rows, or all."""
         if ids is None:
@@ -289,14 +197,14 @@ def transaction(path: Path, *, write: bool = False, wait_s: float = WAIT_S) -> I
         for index, name in enumerate(("ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY")):
             connection.create_function(name, 1, partial(envelope, index), deterministic=True)
         store = Store(connection)
-        store.crs()  # A file that is no store is refused before anything is written to it.
+        store.schema.crs()  # A file that is no store is refused before anything is written to it.
         with write_ahead(connection, path) if write else nullcontext():
             if write:
                 connection.execute("PRAGMA cache_size=-200000")  # In kB, and taken only as needed: an import's R-tree.
             connection.execute("PRAGMA temp_store=MEMORY")  # The triggers make each row keep a journal of its own.
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             if write:
-                store.upgrade()
+                store.schema.upgrade()
             yield store
             if write:
                 store.log.prune()

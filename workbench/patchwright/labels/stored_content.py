@@ -14,7 +14,8 @@ from patchwright.labels.content import SOURCES, VERDICTS, Content, Edit, LayerNa
 from patchwright.labels.label_class import LabelClass
 from patchwright.labels.layered import Layered
 from patchwright.labels.packing import identical
-from patchwright.labels.store import COMPLETE, LABELS, REVIEWED, Store, transaction
+from patchwright.labels.schema import COMPLETE, LABELS, REVIEWED
+from patchwright.labels.store import Store, transaction
 from patchwright.labels.table import PALETTE, LabelTable
 from patchwright.wording import listed
 
@@ -60,10 +61,12 @@ def _table(store: Store, path: Path, layer: str, only: Ints | None = None, *, pa
 
 def read_content(store: Store, path: Path, *, pausing: bool = False) -> Content:
     labels, areas, reviewed = (
-        Layered(_table(store, path, layer, pausing=pausing), store.next_id(layer)) if store.has(layer) else Layered()
+        Layered(_table(store, path, layer, pausing=pausing), store.next_id(layer))
+        if store.schema.has(layer)
+        else Layered()
         for layer in _TABLES.values()
     )
-    return Content(store.crs(), _classes(store), labels, areas, reviewed, store.knows(_DRAWN))
+    return Content(store.schema.crs(), _classes(store), labels, areas, reviewed, store.schema.knows(_DRAWN))
 
 
 def load_content(path: Path) -> Content:
@@ -91,17 +94,17 @@ def catch_up(store: Store, path: Path, known: Content, mark: Mark) -> tuple[Cont
         require_known_classes(store, path)
 
     def renumbered(name: LayerName, layer: Layered) -> Layered:
-        least = store.next_id(_TABLES[name]) if store.has(_TABLES[name]) else 0
+        least = store.next_id(_TABLES[name]) if store.schema.has(_TABLES[name]) else 0
         return layer if layer.next_id >= least else replace(layer, next_id=least)
 
-    return replace(now.with_layers(renumbered), drawn=store.knows(_DRAWN)), edit
+    return replace(now.with_layers(renumbered), drawn=store.schema.knows(_DRAWN)), edit
 
 
 def write_edit(store: Store, edit: Edit, own: OwnFields) -> None:
     if edit.before != edit.after:
         store.set_classes(edit.after)
     if edit.draws:
-        store.note(_DRAWN)
+        store.schema.note(_DRAWN)
     for name, swap in edit.swaps.items():
         if len(swap.removed) or len(swap.added):
             _write_swap(store, _TABLES[name], swap, np.array(_WORDS.get(_TABLES[name], range(256))), own)

@@ -11,7 +11,8 @@ from patchwright.export.plan_layers import export_plan
 from patchwright.files import COMPARISONS, PROJECT_FILE, stamped_folder
 from patchwright.imagery.scene import Scene
 from patchwright.labels.content import Content
-from patchwright.labels.store import SPLITS_LAYER, STORE_FILE, VETOES, transaction
+from patchwright.labels.schema import SPLITS_LAYER, VETOES
+from patchwright.labels.store import STORE_FILE, transaction
 from patchwright.learning.runs import Run
 from patchwright.project import Project
 from patchwright.project_file import ProjectFile, read_project_file, write_project_file

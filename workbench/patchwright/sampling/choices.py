@@ -7,7 +7,8 @@ import shapely
 
 from patchwright.errors import PatchwrightError
 from patchwright.geometry import parts_of, reproject
-from patchwright.labels.store import SPLITS_LAYER, VETOES, transaction
+from patchwright.labels.schema import SPLITS_LAYER, VETOES
+from patchwright.labels.store import transaction
 from patchwright.learning.runs import Run, list_runs
 from patchwright.project import Project
 from patchwright.sampling.plan import PatchPlan
@@ -53,7 +54,9 @@ def runs_affected(project: Project, shape: Any, split: str) -> list[Run]:
         if run.store_path.exists():
             with transaction(run.store_path) as store:
                 regions: Regions = read_regions(store, run.store_path)[1]
-                other = reproject(regions.shapes[regions.splits != _split_index(split)], store.crs(), project.crs)
+                other = reproject(
+                    regions.shapes[regions.splits != _split_index(split)], store.schema.crs(), project.crs
+                )
             if shapely.area(shapely.intersection(other, shape)).sum() > 1e-6 * shape.area:
                 affected.append(run)
     return affected

@@ -7,7 +7,8 @@ import shapely
 
 from patchwright.arrays import Ints, Shapes
 from patchwright.errors import PatchwrightError
-from patchwright.labels.store import SPLITS_LAYER, VETOES, Store, transaction
+from patchwright.labels.schema import SPLITS_LAYER, VETOES
+from patchwright.labels.store import Store, transaction
 from patchwright.project import Project
 from patchwright.sampling.regions import Regions
 from patchwright.sampling.spec import SPLITS
