@@ -26,10 +26,10 @@ from patchwright.files import (
     project_folder,
 )
 from patchwright.geometry import WGS84, crs_name, is_pixels, repaired, same_crs
-from patchwright.imagery.adding import check_scenes, label_crs, require_alike, survey_all
+from patchwright.imagery.adding import check_scenes, label_crs, with_bands
 from patchwright.imagery.gathering import gather_images, gather_masks
-from patchwright.imagery.relink import find_moved, missing_scenes
-from patchwright.imagery.scene import Scene, describe_scene
+from patchwright.imagery.relink import relinked
+from patchwright.imagery.scene import Scene
 from patchwright.labels.adding import VectorOptions, read_on_scenes
 from patchwright.labels.classes import DEFAULT_CLASS
 from patchwright.labels.content import SOURCES, Content, Edit
@@ -51,7 +51,7 @@ from patchwright.project_file import FORMAT_VERSION, ProjectFile, read_project_f
 from patchwright.sampling.spec import SamplingSpec
 from patchwright.settings import Settings
 from patchwright.view_spec import ViewSpec
-from patchwright.wording import counted, listed
+from patchwright.wording import counted
 
 T = TypeVar("T")
 PROJECT_ENTRIES = (PROJECT_FILE, STORE_FILE, "runs", STACKS)
@@ -212,18 +212,7 @@ class Project:
         return {
             "folder": str(self.folder),
             "generated": self.generated,
-            "scenes": [
-                {
-                    "path": str(scene.path),
-                    "width": scene.width,
-                    "height": scene.height,
-                    "bands": len(scene.bands),
-                    "dtype": scene.dtype,
-                    "crs": crs_name(scene.crs),
-                    "pixel_size_m": scene.pixel_size_m if scene.file_crs else None,
-                }
-                for scene in self.scenes
-            ],
+            "scenes": [scene.info() for scene in self.scenes],
             "classes": [
                 {"value": one.value, "name": one.name, "objects": self.labels.count(one.value)} for one in self.classes
             ],
@@ -297,13 +286,8 @@ class Project:
         cancel: Cancel = never,
     ) -> None:
         """Set the bands that models and exports get, or all with None, and the declared nodata value of every scene."""
-        scenes = []
-        for old in read_project_file(self.folder).scenes:
-            new = describe_scene(old.path, bands=bands, nodata=nodata)
-            scenes.append(replace(old, bands=new.bands, dtype=new.dtype, nodata=new.nodata))
-        require_alike(scenes)
-        survey_all(scenes, on_event=on_event, cancel=cancel)
-        self._rewrite(scenes=tuple(scenes))
+        old = read_project_file(self.folder).scenes
+        self._rewrite(scenes=with_bands(old, bands, nodata, on_event=on_event, cancel=cancel))
 
     def remove_scene(self, path: PathName) -> None:
         """Drop the reference to an image. The file and the labels on it stay."""
@@ -314,20 +298,11 @@ class Project:
 
     def relink_scenes(self, place: PathName, *, on_event: OnEvent = ignore, cancel: Cancel = never) -> str:
         """Look for missing scenes in a folder, or at and around one of their files, and say what came of it."""
-        scenes = read_project_file(self.folder).scenes
-        missing = missing_scenes(scenes)
-        if not missing:
-            return "No scene is missing."
-        found = find_moved(scenes, absolute(place), on_event=on_event, cancel=cancel)
-        left = listed(scene.path.name for scene in missing if scene.path not in found)
-        if not found:
-            raise PatchwrightError(
-                absolute(place),
-                f"has no file with the size, position and data type of {left}",
-                "Choose the folder that the imagery has moved to, or a file itself if it has a new name.",
-            )
-        self._rewrite(scenes=tuple(found.get(scene.path, scene) for scene in scenes))
-        return f"Relinked {counted(len(found), 'scene')}." + (f" Still missing: {left}." if left else "")
+        old = read_project_file(self.folder).scenes
+        scenes, outcome = relinked(old, absolute(place), on_event=on_event, cancel=cancel)
+        if scenes != old:
+            self._rewrite(scenes=scenes)
+        return outcome
 
     def save_settings(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -61,10 +62,23 @@ def check_scenes(
         gathered.notes.append(
             "Some are single bands of one ground: --stack, or Data > Add bands as one scene, joins them."
         )
-    require_alike([*known[:1], *scenes])
-    empty = survey_all(scenes, spare=gathered.found, hurry=hurry, on_event=on_event, cancel=cancel)
+    _require_alike([*known[:1], *scenes])
+    empty = _survey_all(scenes, spare=gathered.found, hurry=hurry, on_event=on_event, cancel=cancel)
     gathered.skip(empty, "with no valid pixel")
     return [scene for scene in scenes if scene.path not in empty]
+
+
+def with_bands(
+    known: Sequence[Scene], bands: Sequence[int] | None, nodata: float | None, *, on_event: OnEvent, cancel: Cancel
+) -> tuple[Scene, ...]:
+    """The same scenes with other bands and another nodata value, checked as new ones are."""
+    scenes = []
+    for old in known:
+        new = describe_scene(old.path, bands=bands, nodata=nodata)
+        scenes.append(replace(old, bands=new.bands, dtype=new.dtype, nodata=new.nodata))
+    _require_alike(scenes)
+    _survey_all(scenes, on_event=on_event, cancel=cancel)
+    return tuple(scenes)
 
 
 def without_plain(gathered: Gathered, scenes: list[Scene], known: Sequence[Scene] = ()) -> list[Scene]:
@@ -75,7 +89,7 @@ def without_plain(gathered: Gathered, scenes: list[Scene], known: Sequence[Scene
     return [scene for scene in scenes if scene.path in kept]
 
 
-def survey_all(
+def _survey_all(
     scenes: Sequence[Scene], *, spare: Collection[Path] = (), hurry: bool = False, on_event: OnEvent, cancel: Cancel
 ) -> set[Path]:
     """Read each once, so that a damaged file is refused now and not mid-run. Gives the empty ones of `spare`."""
@@ -99,7 +113,7 @@ def _scaling(scene: Scene) -> list[tuple[float, float]]:
         return [(file.scales[band - 1], file.offsets[band - 1]) for band in scene.bands]
 
 
-def require_alike(scenes: Sequence[Scene]) -> None:
+def _require_alike(scenes: Sequence[Scene]) -> None:
     """One model needs the same from every scene."""
     scaling = next((_scaling(scene) for scene in scenes if scene.path.exists()), None)
     for scene in scenes[1:]:

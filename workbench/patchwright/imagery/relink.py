@@ -12,6 +12,7 @@ from patchwright.files import IMAGE_SUFFIXES, files_below
 from patchwright.geometry import UNKNOWN_CRS, same_crs
 from patchwright.imagery.scene import Scene, describe_scene
 from patchwright.progress import Cancel, OnEvent, Progress
+from patchwright.wording import counted, listed
 
 
 def missing_scenes(scenes: Sequence[Scene]) -> list[Scene]:
@@ -34,7 +35,25 @@ def _shared_tail(first: Path, second: Path) -> int:
     return next((index for index, (one, other) in enumerate(pairs) if one != other), len(pairs))
 
 
-def find_moved(scenes: Sequence[Scene], place: Path, *, on_event: OnEvent, cancel: Cancel) -> dict[Path, Scene]:
+def relinked(
+    scenes: tuple[Scene, ...], place: Path, *, on_event: OnEvent, cancel: Cancel
+) -> tuple[tuple[Scene, ...], str]:
+    """The scenes, with the missing ones where they were found, and what came of the search in words."""
+    if not (missing := missing_scenes(scenes)):
+        return scenes, "No scene is missing."
+    found = _find_moved(scenes, place, on_event=on_event, cancel=cancel)
+    left = listed(scene.path.name for scene in missing if scene.path not in found)
+    if not found:
+        raise PatchwrightError(
+            place,
+            f"has no file with the size, position and data type of {left}",
+            "Choose the folder that the imagery has moved to, or a file itself if it has a new name.",
+        )
+    outcome = f"Relinked {counted(len(found), 'scene')}." + (f" Still missing: {left}." if left else "")
+    return tuple(found.get(scene.path, scene) for scene in scenes), outcome
+
+
+def _find_moved(scenes: Sequence[Scene], place: Path, *, on_event: OnEvent, cancel: Cancel) -> dict[Path, Scene]:
     """The missing scenes that are found in a folder, or at and around a file, by their old paths.
 
     A file must have the scene's grid. It must have its name too, unless it is the one that was named: imagery of

@@ -78,6 +78,18 @@ class Scene:
         """Such as "EPSG:32633, 50 cm per pixel"."""
         return crs_name(self.crs) + f", {length(self.pixel_size_m)} per pixel" * is_known(self.crs)
 
+    def info(self) -> dict[str, Any]:
+        """As `patchwright info --json` lists it."""
+        return {
+            "path": str(self.path),
+            "width": self.width,
+            "height": self.height,
+            "bands": len(self.bands),
+            "dtype": self.dtype,
+            "crs": crs_name(self.crs),
+            "pixel_size_m": self.pixel_size_m if self.file_crs else None,
+        }
+
     @property
     def outline(self) -> Any:
         """The scene's rectangle in its own pixels."""
