@@ -78,6 +78,18 @@ class Scene:
         """Such as "EPSG:32633, 50 cm per pixel"."""
         return crs_name(self.crs) + f", {length(self.pixel_size_m)} per pixel" * is_known(self.crs)
 
+    def info(self) -> dict[str, Any]:
+        """As `patchwright info --json` lists it."""
+        return {
+            "path": str(self.path),
+            "width": self.width,
+            "height": self.height,
+            "bands": len(self.bands),
+            "dtype": self.dtype,
+            "crs": crs_name(self.crs),
+            "pixel_size_m": self.pixel_size_m if self.file_crs else None,
+        }
+
     @property
     def outline(self) -> Any:
         """The scene's rectangle in its own pixels."""
@@ -101,6 +113,10 @@ class Scene:
     @property
     def pixel_size_m(self) -> float:
         return math.sqrt(math.prod(self.pixel_extent_m))
+
+    def pixel_side(self, crs: str) -> float:
+        """The side of a square of a mean pixel's area, in units of a CRS."""
+        return math.sqrt(self.footprint(crs).area / (self.width * self.height))
 
     def resampled(self, scale: float) -> "Scene":
         """The same ground with pixels `scale` times as wide. A last, partial pixel is left out."""
