@@ -165,27 +165,27 @@ class MapArea(QWidget):
         return next(tool for tool in self._tools if isinstance(tool, kind))
 
     @property
-    def _is_editing(self) -> bool:
+    def is_editing(self) -> bool:
         return bool(self.view.tool and self.view.tool.edits)
 
     def _use(self, tool: Tool) -> None:
         if tool is not self.view.tool:
             self.view.use(tool)
-        self.view.fade_overlays(self._is_editing)
+        self.view.fade_overlays(self.is_editing)
         self.view.setFocus()
         self.banner.tell("")
         for other in self._tools:
             for option in other.options:
                 option.setVisible(other is tool)
         self._show_hint()
-        if self._is_editing:
+        if self.is_editing:
             self.editing.emit()
         elif isinstance(tool, PredictAreaTool | ReviewTool):
             self.reviewing.emit()
 
     def _show_hint(self) -> None:
         tool = self.view.tool
-        areas = self._is_editing and self._desk.layer == "areas"
+        areas = self.is_editing and self._desk.layer == "areas"
         lead = "Complete areas, where every object has its label. " if areas else ""
         self.hint.setText(lead + tool.hint if tool else "")
 
@@ -210,12 +210,12 @@ class MapArea(QWidget):
         desk.draw_as(self.target.itemData(index), "areas" if index == self.target.count() - 1 else "labels")
         if chosen := desk.layer == "labels" and desk.current:
             self._session.on_selection(partial(operations.choose_class, chosen=chosen))
-        if not self._is_editing:
+        if not self.is_editing:
             self.tools[PolygonTool.title].trigger()
 
     def _switch_layer(self) -> None:
         self._desk.draw_as(None, "areas" if self.areas.isChecked() else "labels")
-        if self._desk.layer == "areas" and not self._is_editing:
+        if self._desk.layer == "areas" and not self.is_editing:
             self.tools[PolygonTool.title].trigger()
 
     def _switch_labels(self) -> None:

@@ -158,6 +158,7 @@ class Workspace(QWidget):
         self.docks.bring_up("details", share=0.42 if page in (self.samples, self.curves) else 0.34)
 
     def _step_changed(self, step: int) -> None:
+        self.map.view.fade_overlays(self.map.is_editing and step == LABEL)
         pages: dict[int, QWidget] = {AUGMENT: self.samples, TRAIN: self.curves, REVIEW: self.queue}
         if step in pages:
             self._open_drawer(pages[step])

@@ -13,7 +13,7 @@ from patchwright.wording import counted, length, listed
 def plan_notices(plan: PatchPlan) -> list[str]:
     """The gravest first."""
     if not len(plan.project.labels):
-        return ["There are no labels yet. Import polygons to place patches on.", *_scenes(plan)]
+        return ["There are no labels yet. Draw or import polygons to place patches on.", *_scenes(plan)]
     empty = [] if len(plan) else ["There are no patches: no object reaches the smallest object size."]
     return [*empty, *_split(plan), *(_background(plan) if plan.spec.strategy == "object" else ()), *_scenes(plan)]
 

@@ -131,7 +131,10 @@ class BackgroundPanel(LazyWidget):
         vetoes = 0 if plan is None else len(plan.vetoes)
         hint = "Does one hide an object that has no label? Veto it, and another takes its place."
         if not len(self.model.rows):
-            hint = self._session.obstacle or "This plan has no background patches."
+            hint = (
+                self._session.obstacle
+                or "No background patches. The Sample tab sets their share, and says if there is no room."
+            )
         self._hint.setText(f"{hint} {counted(vetoes, 'veto', 'vetoes')} so far." if vetoes else hint)
         allow(self.undo, None if vetoes else "No patch is vetoed.", "Take back the last veto.")
         self._picked(QModelIndex())
