@@ -15,6 +15,7 @@ def main():
 
     from driver import Driver, Key
     from patchwright_ui.qt.application import create_application
+    from patchwright_ui.qt.theme import choose_theme
 
     create_application()
     ui = Driver((1440, 880))
@@ -27,6 +28,10 @@ def main():
     ui.settle()
     ui.map.zoom_to((720, 420, 1020, 700))
     save("sampling")
+    ui.tab("Data")
+    choose_theme("light")
+    save("light")
+    choose_theme("dark")
     labels = ui.session.plan.layout.placed[0]
     centres = labels.bounds.reshape(-1, 2, 2).mean(axis=1)
     x, y = centres[abs(centres - (870, 560)).sum(axis=1).argmin()]

@@ -2,7 +2,6 @@
 
 import platform
 import time
-import traceback
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,8 +14,8 @@ def log_path() -> Path:
     return data_folder() / "errors.log"
 
 
-def log_fault(error: BaseException) -> Path | None:
-    """Where it was written, if it could be. A full log makes way, and its predecessor goes."""
+def log_fault(details: str) -> str:
+    """Returns a paragraph that says where it was written, if it could be. A full log starts anew."""
     path = log_path()
     heading = f"{time.strftime('%Y-%m-%d %H:%M:%S')}, Patchwright {version('patchwright')}, {platform.platform()}"
     try:
@@ -24,7 +23,7 @@ def log_fault(error: BaseException) -> Path | None:
         if path.exists() and path.stat().st_size > _MOST_BYTES:
             path.replace(path.with_suffix(".old.log"))
         with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
-            print(heading, "".join(traceback.format_exception(error)), sep="\n", file=file)
+            print(heading, details, sep="\n", file=file)
     except OSError:
-        return None
-    return path
+        return ""
+    return f"\n\nThe details are in the log, {path}"

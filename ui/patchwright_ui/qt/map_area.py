@@ -69,7 +69,7 @@ class MapArea(QWidget):
         strip.setFixedHeight(2 * self.hint.fontMetrics().height() + 4)
         strip.setLayout(self._strip)
 
-        self.toolbox = QToolBar(iconSize=QSize(20, 20), orientation=Qt.Orientation.Vertical)
+        self.toolbox = QToolBar(iconSize=QSize(18, 18), orientation=Qt.Orientation.Vertical)
         self.tools: dict[str, QAction] = {}
         self._tools: list[Tool] = []
         self._on_top: list[QAction] = []

@@ -105,7 +105,7 @@ class MainWindow(QMainWindow):
 
     def report(self, error: BaseException) -> None:
         """An error that nothing has handled. The window goes on, and edits are saved as ever."""
-        log = log_fault(error)
+        where = log_fault(details := "".join(traceback.format_exception(error)))
         if self.workspace:
             self.workspace.session.saver.save()
         elif self._lane.idle:
@@ -116,9 +116,8 @@ class MainWindow(QMainWindow):
         if isinstance(error, PatchwrightError):
             show_error(self, error)
             return
-        lines = [f"Something unexpected went wrong: {gist(error)}", "Your labels and settings are kept."]
-        lines += [f"The details are in the log, {log}"] * bool(log)
-        show_message(self, "\n\n".join(lines), "".join(traceback.format_exception(error)))
+        text = f"Something unexpected went wrong: {gist(error)}\n\nYour labels and settings are kept.{where}"
+        show_message(self, text, details)
 
     def _drop_rising(self) -> None:
         if rising := self._rising:

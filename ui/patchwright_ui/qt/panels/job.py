@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from patchwright.progress import Event, Failed, Progress
+from patchwright_services.fault_log import log_fault
 from patchwright_services.requests import Request
 from patchwright_ui.qt.dialogs.messages import show_message
 from patchwright_ui.qt.job_thread import JobThread
@@ -81,8 +82,8 @@ class JobControls(QWidget):
             first, _, log = event.message.partition("\n")
             self.say("Stopped." if event.cancelled else first)
             if not event.cancelled and not event.lacks_weights:
-                tail = "\n".join(line[:160] for line in log.splitlines()[-8:])
-                show_message(self, first + (log and f"\n\nIts log ends:\n{tail}"), log)
+                tail = "\n".join(line[:160] for line in log.splitlines()[-3:])
+                show_message(self, first + (log and f"\n\nIts output ends:\n{tail}{log_fault(event.message)}"), log)
 
     def _finished(self) -> None:
         self.running = False
