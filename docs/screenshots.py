@@ -61,6 +61,7 @@ def main():
     ui.tab("Train")
     ui.click(ui.space.train.compare)
     window = ui.space.train.comparer
+    window.resize(1240, 680)
     for name, value in (("seeds", 2), ("steps", 100)):
         ui.type(window.findChild(QWidget, name).box, value)
     ui.click(window.controls.start)

@@ -38,6 +38,7 @@ from patchwright_ui.qt.safekeeping import Safekeeping
 from patchwright_ui.qt.session import Session
 from patchwright_ui.qt.status import Status
 from patchwright_ui.qt.steps import AUGMENT, DATA, LABEL, REVIEW, SAMPLE, TRAIN, Steps
+from patchwright_ui.qt.tools.inspect import InspectTool
 from patchwright_ui.qt.tools.tool import ENTER
 from patchwright_ui.qt.widgets.basics import column
 
@@ -158,6 +159,8 @@ class Workspace(QWidget):
         self.docks.bring_up("details", share=0.42 if page in (self.samples, self.curves) else 0.34)
 
     def _step_changed(self, step: int) -> None:
+        if self.map.view.reviewer.is_active and step not in (REVIEW, LABEL):  # Or Enter would still decide.
+            self.map.tools[InspectTool.title].trigger()
         self.map.view.fade_overlays(self.map.is_editing and step == LABEL)
         pages: dict[int, QWidget] = {AUGMENT: self.samples, TRAIN: self.curves, REVIEW: self.queue}
         if step in pages:

@@ -41,7 +41,9 @@ def map_picture(session: Session, view: MapView) -> QImage:
     picture.fill(QColor("white"))
     left, middle = view.width() + _MARGIN, Qt.AlignmentFlag.AlignVCenter
     with QPainter(picture) as painter:
+        view.feedback.hide()  # A tool's handles are no part of the map.
         view.viewport().render(painter, QPoint())
+        view.feedback.show()
         if view.scale_bar.isVisible():
             view.scale_bar.render(painter, view.scale_bar.pos(), renderFlags=view.RenderFlag.DrawChildren)
         painter.setFont(view.font())

@@ -15,7 +15,7 @@ from patchwright.comparing.summary import summarise
 from patchwright.comparing.telling import class_table, conditions, table, verdict
 from patchwright.comparing.views import Curve, curves, side_by_side, variant_colour
 from patchwright_ui.qt.widgets.basics import column, label, to_qimage
-from patchwright_ui.qt.widgets.charts import PlotGrid
+from patchwright_ui.qt.widgets.charts import PlotGrid, line_colour
 from patchwright_ui.qt.widgets.table import Rows, table_view
 
 _SIDE, _MOST_ROWS = 128, 7
@@ -51,7 +51,11 @@ class Results(QWidget):
         canvas = PlotGrid(2, columns=2)
         self.plots = canvas.plots
         self.tabs = QTabWidget()
-        for title, page in (("Curves", canvas), ("Predictions", self._gallery), ("By class", self._by_class)):
+        for title, page in (
+            ("Curves: mean and range", canvas),
+            ("Predictions", self._gallery),
+            ("By class", self._by_class),
+        ):
             self.tabs.addTab(page, title)
         layout = column(self.verdict, self.table, self.notes, self.tabs, spacing=8)
         layout.setStretch(3, 1)
@@ -94,13 +98,13 @@ class Results(QWidget):
     def _draw(self, found: Findings) -> None:
         for plot, (title, lines) in zip(self.plots, found.curves.items(), strict=True):
             plot.clear()
-            plot.setTitle(f"<b>{title}</b> (mean and range of the seeds)")
+            plot.setTitle(f"<b>{title}</b>")
             for line in lines:
                 shade = QColor(line.colour)
                 shade.setAlphaF(0.15)
                 edges = (pg.PlotCurveItem(line.steps, edge) for edge in (line.low, line.high))
                 plot.addItem(pg.FillBetweenItem(*edges, brush=shade))
-                plot.plot(line.steps, line.mean, pen=pg.mkPen(line.colour, width=2), antialias=True)
+                plot.plot(line.steps, line.mean, pen=pg.mkPen(line_colour(line.colour), width=2), antialias=True)
             top = max((line.high.max() for line in lines), default=0) or 1
             plot.setRange(xRange=(0, found.summary.steps), yRange=(0, top), padding=0.03)
 

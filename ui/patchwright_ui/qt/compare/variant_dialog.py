@@ -14,6 +14,7 @@ from patchwright.settings import Settings
 from patchwright_ui.qt.dialogs.form import FormDialog
 from patchwright_ui.qt.panels.recipe import ENCODER_NAMES, LOSSES, NETWORKS
 from patchwright_ui.qt.theme import STRATEGY_NAMES
+from patchwright_ui.qt.widgets.basics import STRETCH, column, row
 from patchwright_ui.qt.widgets.spec_form import Choice, Control, Number, Switch
 
 
@@ -42,9 +43,8 @@ class VariantDialog(FormDialog):
                 *(Switch(TrainSpec, name, self._edit) for name in ("class_weights", "doubt")),
             ],
         }
-        for controls in self._controls.values():
-            for control in controls:
-                self.form.addRow(control)
+        sampling, augment, training = self._controls.values()
+        self.form.addRow(row(column(*sampling, *augment), column(*training, STRETCH), spacing=24))
         self.form.addRow("Name", self.name)
         self.note.setText("What you leave as it is follows the project's settings.")
         self.accepted.connect(lambda: then(variant(self.name.text(), **self._changes)))

@@ -67,4 +67,4 @@ class KeysDialog(QDialog):
         self.text = QTextBrowser()
         self.text.setHtml(f"<table width='100%' cellpadding=2>{''.join(lines)}</table>")
         self.setLayout(column(self.text, margin=8))
-        self.resize(660, 620)
+        self.resize(660, min(620, self.screen().availableSize().height() - 60))

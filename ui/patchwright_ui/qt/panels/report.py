@@ -47,3 +47,4 @@ class ReportPanel(QWidget):
     def _fill(self) -> None:
         self.model.show_table(self._tables[self.ground.currentIndex()] if self._tables else [])
         self.table.resizeColumnsToContents()
+        self.table.setColumnWidth(0, self.table.columnWidth(0) + 16)

@@ -18,8 +18,13 @@ _MOST_POINTS = 1500
 _OVERLAY_COLOURS = ("#009e73", "#cc79a7", "#8f7bff", "#888888", "#d55e00", "#8d6e63")
 
 
+def line_colour(colour: str) -> QColor:
+    """A thin yellow line is lost on a light ground."""
+    return QColor(colour).darker(120 if COLOURS["window"].lightness() > 128 else 100)
+
+
 def _curve(plot: Any, line: Line, colour: str, *, faint: bool) -> None:
-    shade = QColor(colour)
+    shade = line_colour(colour)
     shade.setAlphaF(0.4 if faint else 1)
     points = line.points[:: len(line.points) // _MOST_POINTS + 1]
     dots = line.validated and len(points) < 60
