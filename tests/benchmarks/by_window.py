@@ -170,6 +170,10 @@ def panels(ui):
             ui.tab(title)
             note(f"{name}, s", seconds())
     ui.tab("Background")
+    with ui.action("Next scene"):
+        ui.press(Key.Key_BracketRight)
+        ui.settle()
+    ui.press(Key.Key_BracketLeft)
 
 
 def training(ui):

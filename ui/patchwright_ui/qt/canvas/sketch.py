@@ -83,12 +83,13 @@ class Sketch:
         give_way()
         painter = self._painter
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
+        thin = 0 if smooth else 1  # One of the device's pixels, or for straight lines, which are quick, one point.
         if fine:
             painter.strokePath(path, QPen(HALO, ink.width + 1.6))
             give_way()
         elif shadow:  # A thin line of any colour is lost on some imagery.
-            painter.strokePath(path.translated(1, 1), QPen(HALO, 0))
-        pen = QPen(QColor(ink.colour), ink.width if fine else 0)
+            painter.strokePath(path.translated(1, 1), QPen(HALO, thin))
+        pen = QPen(QColor(ink.colour), ink.width if fine else thin)
         pen.setStyle(Qt.PenStyle.DashLine if ink.dashed else Qt.PenStyle.SolidLine)
         pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
         painter.strokePath(path, pen)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from patchwright.files import IMAGE_SUFFIXES, LABEL_SUFFIXES
 from patchwright.imagery.scene import Scene
+from patchwright.labels.content import IGNORED
 from patchwright.wording import counted
 from patchwright_ui.qt.dialogs.bands import ask_bands
 from patchwright_ui.qt.dialogs.files import ask_files, ask_folder
@@ -55,9 +56,10 @@ class DataPanel(QWidget):
             if len(content.labels)
             else "Import those that you have, or draw them in the next step."
         )
+        complete = len(content.areas) - int(content.areas.counts[IGNORED])
         areas.setText(
-            f"{counted(len(content.areas), 'area')}. Scores count only the ground inside."
-            if len(content.areas)
+            f"{counted(complete, 'area')}. Scores count only the ground inside."
+            if complete
             else "Optional: ground where every object has its label. It makes scores exact. Key C draws one."
         )
 
