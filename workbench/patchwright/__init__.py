@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from patchwright.gis_variables import drop_stale_variables
+
 if TYPE_CHECKING:
     from patchwright.augment.spec import AugmentSpec as AugmentSpec
     from patchwright.augment.standalone import cp2m as cp2m
@@ -107,6 +109,8 @@ _MODULES = {
     "veto_background": "sampling.choices",
     "with_preset": "presets",
 }
+
+drop_stale_variables()
 
 
 def __getattr__(name: str) -> Any:
