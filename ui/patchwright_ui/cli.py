@@ -14,6 +14,7 @@ from patchwright_services.demo import demo_project
 from patchwright_services.reports import describe_affected, describe_splits
 from patchwright_ui import compare, exports, learn, predict, upkeep
 from patchwright_ui.console import print_json, reporting, tell
+from patchwright_ui.desktop import explained_start
 from patchwright_ui.options import (
     PLAN_OPTIONS,
     Json,
@@ -28,7 +29,8 @@ Paths = list[Path] | None
 
 
 def _open_window(project: Path | None) -> None:
-    from patchwright_ui.qt.application import run  # Only the window pays for loading Qt.
+    with explained_start():
+        from patchwright_ui.qt.application import run  # Only the window pays for loading Qt.
 
     raise typer.Exit(run(project))
 
