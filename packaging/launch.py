@@ -7,6 +7,8 @@ python3 packaging/launch.py COMMAND [ARGS]   any `patchwright` command, such as 
 
 import hashlib
 import os
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +21,15 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "patchwright-installed"
 
 
+def installing() -> list[list[str]]:
+    """Python's arguments for each step. On Windows, pip would take a torch without CUDA; uv asks the driver."""
+    project = ["--editable", ".[dev]"]
+    if sys.platform == "win32" and shutil.which("nvidia-smi"):
+        uv = ["-m", "uv", "pip", "install", "--python", str(PYTHON), "--torch-backend=auto"]
+        return [["-m", "pip", "install", "uv>=0.8"], [*uv, *project]]
+    return [["-m", "pip", "install", *project]]
+
+
 def set_up() -> None:
     """Install once, and again only if the dependencies have changed or the checkout has moved."""
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
@@ -28,7 +39,7 @@ def set_up() -> None:
     usable = PYTHON.exists() and not subprocess.call([PYTHON, "-m", "pip", "--version"], stdout=subprocess.DEVNULL)
     if not usable and subprocess.call([sys.executable, "-m", "venv", "--clear", VENV]):
         sys.exit(f"Could not create {VENV}. On Debian and Ubuntu, install the package python3-venv.")
-    if subprocess.call([PYTHON, "-m", "pip", "install", "--editable", ".[dev]"], cwd=ROOT, stdout=sys.stderr):
+    if any(subprocess.call([PYTHON, *step], cwd=ROOT, stdout=sys.stderr) for step in installing()):
         sys.exit("The installation failed for the reason above. Run the same command to try again.")
     STAMP.write_text(wanted)
 
@@ -45,6 +56,7 @@ def main(arguments: list[str]) -> int:
         command = [str(PYTHON), "-m", "pytest", "-n", "2", "--dist", "worksteal", *arguments[1:]]
     if os.name != "nt":
         os.execv(command[0], command)  # Signals then reach the program itself.
+    signal.signal(signal.SIGINT, lambda *_: None)  # The program gets Ctrl+C too, and needs time to save.
     return subprocess.call(command)
 
 

@@ -26,7 +26,8 @@ def run_job(request: Request, *, on_event: OnEvent, cancel: Cancel) -> None:
     asked_at: float | None = None
     outcome: Result | Failed | None = None
     run: Run | None = None
-    with tempfile.TemporaryDirectory(prefix="patchwright-") as scratch, ours:
+    # Windows cannot delete the log while a killed trainer's helpers still have it open.
+    with tempfile.TemporaryDirectory(prefix="patchwright-", ignore_cleanup_errors=True) as scratch, ours:
         log = Path(scratch, "job.log")
         log.touch()
         child = context.Process(target=work, args=(request, theirs, log))

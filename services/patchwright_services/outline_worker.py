@@ -5,6 +5,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -83,7 +84,8 @@ class OutlineWorker:
             self._process.join()
             if self._process.exitcode == 1:
                 self._last_words = f" ({log_tail(self._log, lines=1)})"
-            self._log.unlink(missing_ok=True)
+            with suppress(OSError):  # Windows may not have let go of it yet.
+                self._log.unlink()
             for pipe, turn in self._lines.values():
                 with turn:
                     pipe.close()

@@ -11,6 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import psutil
 from tqdm import tqdm
 
 import patchwright as pw
@@ -41,8 +42,10 @@ def work(request: Request, parent: Connection, log: Path) -> None:
 
     leave_terminal(log)
     end_with_parent(lambda: time.sleep(GRACE_S))
-    if sys.platform != "win32":
-        os.nice(5)  # The map comes first when they compete for a core.
+    if sys.platform == "win32":  # The map comes first when they compete for a core.
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(5)
     try:
         request.run(send, cancel)
     except pw.PatchwrightError as error:
@@ -60,6 +63,8 @@ def leave_terminal(log: Path) -> None:
     with log.open("ab") as file:
         for stream in (1, 2):
             os.dup2(file.fileno(), stream)
+    # On Windows, Python's own streams can write only to a console, and are None if there was none.
+    sys.stdout = sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
     faulthandler.enable(2)
     # Downloads draw progress bars. Their usual lock outlives a killed child, and Python then warns in the terminal.
     tqdm.set_lock(threading.RLock())

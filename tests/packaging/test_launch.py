@@ -1,5 +1,6 @@
 import importlib.util
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
@@ -43,3 +44,14 @@ def test_a_failed_installation_is_tried_again(launcher):
     launcher.failing = False
     launcher.set_up()
     assert launcher.steps == ["venv", "install", "install"]
+
+
+@pytest.mark.parametrize(
+    ("system", "driver", "asks"),
+    [("win32", "nvidia-smi", True), ("win32", None, False), ("linux", "nvidia-smi", False)],
+)
+def test_only_windows_with_an_nvidia_driver_needs_another_torch(launcher, system, driver, asks):
+    launcher.sys = SimpleNamespace(platform=system)
+    launcher.shutil = SimpleNamespace(which=lambda _: driver)
+    last = launcher.installing()[-1]
+    assert ("--torch-backend=auto" in last, last[-1]) == (asks, ".[dev]")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -89,6 +90,17 @@ def _hidden_name(path: Path) -> str:
     return f".partial-{uuid.uuid4().hex[:8]}{path.suffix}"
 
 
+def replace_file(source: Path, target: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has either file open, so there this keeps trying for 2.5 s."""
+    if sys.platform == "win32":
+        for attempt in range(8):
+            with suppress(PermissionError):
+                source.replace(target)
+                return
+            time.sleep(0.01 * 2**attempt)
+    source.replace(target)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary file name; on success, sync that file and rename it to `path`."""
@@ -98,7 +110,7 @@ def replacing(path: Path) -> Iterator[Path]:
             yield partial
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
-            partial.replace(path)
+            replace_file(partial, path)
         finally:
             partial.unlink(missing_ok=True)
 
