@@ -22,6 +22,7 @@ if not reader.read().save(icon):
 
 # These import modules by name or from compiled code, where the analysis cannot see it.
 by_name = ["patchwright", "patchwright_assets", "rasterio", "pyogrio", "transformers.models.sam2"]
+by_name += ["attr", "cuda.bindings", "cuda.pathfinder"]
 
 analysis = Analysis(
     [str(here / "frozen.py")],
@@ -33,6 +34,7 @@ analysis = Analysis(
     datas=[
         *copy_metadata("patchwright"),
         *collect_data_files("patchwright_assets"),
+        *collect_data_files("kernels"),  # transformers imports it, and it reads a file of its own at once.
         *collect_data_files("rasterio", includes=["gdal_data", "proj_data"]),
         *collect_data_files("pyogrio", includes=["gdal_data", "proj_data"]),
     ],
