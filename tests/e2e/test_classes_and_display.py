@@ -172,6 +172,7 @@ def test_f1_lists_the_keys_and_ctrl_s_is_harmless(ui, project):
 def test_every_panel_fits_a_small_screen_from_an_empty_project_on(ui, tmp_path):
     ui.window.resize(1366, 700)
     ui.open(pw.Project.create(tmp_path / "empty").folder)
+    ui.tab("Label")
     ui.click(ui.space.classes.add)
     ui.type(ui.find(ClassNameDialog).name, "roof")
     ui.click(ui.space.classes.buttons["Merge into another class"])

@@ -22,6 +22,7 @@ def create_application() -> QApplication:
     share_one_heap()
     application = QApplication(["patchwright"])
     application.setApplicationName("Patchwright")
+    application.setDesktopFileName("patchwright")
     apply_theme(application)
     gc.freeze()  # A full collection would walk every loaded module, and stall the window for 0.1 s.
     return application

@@ -11,7 +11,7 @@ from typing import Any
 import shapely
 
 from patchwright.errors import Cancelled, PatchwrightError, writing
-from patchwright.files import PathName, PathNames, absolute, short_names
+from patchwright.files import PathName, PathNames, absolute, replace_file, short_names
 from patchwright.imagery.adding import label_crs
 from patchwright.imagery.scene import Scene
 from patchwright.labels.adding import VectorOptions, read_on_scenes
@@ -101,9 +101,9 @@ def predict_scenes(
             with _keeping(done), _scratch(target) as path:
                 predictor.record(sweep, path, place=place, streaming=streaming)
                 probabilities_path(target).unlink(missing_ok=True)
-                path.replace(target)
+                replace_file(path, target)
                 if spec.probabilities:
-                    probabilities_path(path).replace(probabilities_path(target))
+                    replace_file(probabilities_path(path), probabilities_path(target))
     on_event(result := _result(predictor, sweeps, began))
     return result
 

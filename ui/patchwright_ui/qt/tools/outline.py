@@ -147,6 +147,8 @@ class OutlineTool(EditingTool):
     def _ask(self) -> None:
         self._answered = None
         if self.is_busy:
+            if self._broken:
+                self.session.told.emit("")
             self._broken, prompt, sight = False, self._prompt, self._sight()
             question = prompt, self.squared.isChecked()
             outline = partial(self._outliner.outline, prompt=prompt, squared=question[1])
