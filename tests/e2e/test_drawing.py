@@ -343,6 +343,9 @@ def test_without_weights_the_outline_tool_says_how_to_get_them(ui, saved, tmp_pa
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     ui.press(Key.Key_O)
     assert "huggingface.co" in ui.until(lambda: ui.told)
+    ui.click_map(190, 185)
+    assert not ui.told, "a new try takes the message down"
+    assert "huggingface.co" in ui.until(lambda: ui.told)
     ui.trace(Key.Key_P, *TRIANGLE)
     assert len(saved()) == 4
 

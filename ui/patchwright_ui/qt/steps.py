@@ -20,7 +20,7 @@ _STEPS = {
 class Steps(QTabWidget):
     def __init__(self, *panels: QWidget) -> None:
         super().__init__(documentMode=True, usesScrollButtons=False)
-        self.setObjectName("steps")
+        self.setObjectName("step-tabs")
         self.setMinimumWidth(346)
         self.tabBar().setExpanding(True)
         self.tabBar().setDrawBase(False)
