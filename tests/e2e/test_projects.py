@@ -154,7 +154,7 @@ def test_a_wrong_import_doubles_nothing_and_can_be_redone(ui, site, tmp_path):
 def test_a_change_that_still_waits_is_stored_when_the_project_closes(ui, site):
     ui.open(site.folder)
     ui.session.adjust("sampling", seed=5)  # Its plan is now ahead in the queue.
-    ui.space.scenes.mark_complete()
+    ui.space.data.mark_complete()
     ui.window.shut_down()
     reopened = pw.Project(site.folder)
     assert reopened.has_complete_areas and reopened.settings.sampling.seed == 5

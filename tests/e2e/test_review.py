@@ -68,7 +68,7 @@ def test_a_prediction_streams_in_follows_the_sliders_and_is_saved(ui, trained, f
     ui.choose(ui.control("prediction_layer").box, "Errors")
     ui.settle()
     colours = [ui.colour_at(*shape.centroid.coords[0]) for shape in (PONDS[3], faults[0], PONDS[9], GHOST)]
-    assert colours == [(47, 139, 255), (255, 122, 26), (255, 122, 26), (255, 79, 216)]
+    assert colours == [(47, 139, 255), (255, 160, 26), (255, 160, 26), (194, 24, 91)]
     before = ui.picture()
     ui.set("threshold", 0.99)
     assert ui.picture() != before

@@ -136,7 +136,7 @@ def test_a_crashed_trainer_shows_its_log_and_leaves_the_editor_working(ui, villa
     (trainer,) = multiprocessing.active_children()
     os.kill(trainer.pid, signal.SIGSEGV)
     said = ui.answer()
-    assert "unexpectedly (Segmentation fault)" in said and "log ends:\n  File" in said
+    assert "unexpectedly (Segmentation fault)" in said and "output ends:\n  File" in said
     ended(ui)
     (run,) = pw.list_runs(village.folder)
     assert "Segmentation fault" in (run.folder / "crash.log").read_text() and ui.space.train.runs.resume.isEnabled()
