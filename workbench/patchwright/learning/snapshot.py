@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from patchwright.errors import PatchwrightError
-from patchwright.export.plan_layers import export_plan
+from patchwright.export.plan_layers import write_layers
 from patchwright.files import COMPARISONS, PROJECT_FILE, stamped_folder
 from patchwright.imagery.scene import Scene
 from patchwright.labels.content import Content
@@ -28,7 +28,7 @@ def begin_run(plan: PatchPlan, settings: Settings) -> Run:
     provisional, run = plan.used(plan.layout.provisional), Run(stamped_folder(plan.project.folder / "runs"))
     try:
         freeze(plan, run.folder, settings, content=plan.project.content, provisional=provisional)
-        export_plan(plan, run.folder / "plan.gpkg")
+        write_layers(plan, run.folder / "plan.gpkg", ("patches", "splits"), indexed=False)
         run.save_settings(settings)
     except BaseException:
         shutil.rmtree(run.folder, ignore_errors=True)
