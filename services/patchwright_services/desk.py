@@ -1,7 +1,9 @@
 """What the editing tools share: the layer and class being drawn, the selection, and which shapes are in reach."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from threading import get_ident
 from typing import Any
 
 import numpy as np
@@ -44,6 +46,8 @@ class Desk:
         self._selection = _NOTHING
         #: The last that was found, with what it was found from.
         self._selected: tuple[tuple[object, ...], LabelTable] = (), LabelTable()
+        #: The thread that is changing the content or the selection.
+        self._changer: int | None = None
 
     @property
     def content(self) -> Content:
@@ -94,15 +98,24 @@ class Desk:
 
     @property
     def selected(self) -> LabelTable:
+        """While another thread makes a change, those from before it."""
+        if self._changer not in (None, get_ident()):
+            return self._selected[1]
         layer, ids = self.content.layer(self.layer), _NOTHING if self.layer in self.unseen else self._selection
         barred, (known, rows) = self.view.hidden + self.view.locked, self._selected
         if not (known and known[0] is layer and known[1] is ids and known[2] == barred):
             self._selected = (layer, ids, barred), (rows := self._outside(layer.with_ids(ids), barred))
         return rows
 
-    def _announce(self, edit: Edit | None = None) -> None:
-        self.selected  # noqa: B018  A large one is then found in the thread that has changed it.
-        self._changed() if edit is None else self._edited(edit)
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """A large selection is then found in the thread that has changed it, and the window does not wait."""
+        self._changer = get_ident()
+        try:
+            yield
+            self.selected  # noqa: B018
+        finally:
+            self._changer = None
 
     def require_selection(self, subject: str, least: int = 1) -> LabelTable:
         if len(rows := self.selected) < least:
@@ -112,8 +125,9 @@ class Desk:
 
     def select(self, ids: Ints = _NOTHING) -> None:
         if not np.array_equal(ids := distinct(ids), self._selection):
-            self._selection = ids
-            self._announce()
+            with self._changing():
+                self._selection = ids
+            self._changed()
 
     def targets(self, shape: Any) -> LabelTable:
         """What a tool acts on: the selected shapes that it touches, or with no selection all that it touches."""
@@ -123,13 +137,17 @@ class Desk:
     # Edits
 
     def apply(self, edit: Edit) -> Edit:
-        self._announce(edit := self.ledger.apply(edit))
+        with self._changing():
+            edit = self.ledger.apply(edit)
+        self._edited(edit)
         return edit
 
     def step(self, *, back: bool) -> Edit | None:
         """Undo or redo."""
-        if edit := self.ledger.undo() if back else self.ledger.redo():
-            self._announce(edit)
+        with self._changing():
+            edit = self.ledger.undo() if back else self.ledger.redo()
+        if edit:
+            self._edited(edit)
         return edit
 
     def require_unlocked(self, one: LabelClass) -> None:

@@ -45,7 +45,8 @@ class Layered:
         return result
 
     def _picked(self, base_rows: Ints, new_rows: Ints) -> LabelTable:
-        return LabelTable.joined([self.base[base_rows], self.new[new_rows]]).by_id()
+        found = self.base[base_rows]
+        return (LabelTable.joined([found, self.new[new_rows]]) if len(new_rows) else found).by_id()
 
     def _alive(self, rows: Ints) -> Ints:
         return rows[~np.isin(rows, self.gone)] if len(self.gone) else rows

@@ -86,7 +86,7 @@ class LabelTable(Columns):
         return self[~np.isin(self.ids, ids)]
 
     def by_id(self) -> Self:
-        return self[np.argsort(self.ids, kind="stable")]
+        return self if (self.ids[1:] >= self.ids[:-1]).all() else self[np.argsort(self.ids, kind="stable")]
 
     def locate(self, ids: Ints) -> tuple[Ints, Bools]:
         """In a table that is in order of id: the row of each id, and whether it is there at all."""
