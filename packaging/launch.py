@@ -13,12 +13,31 @@ import subprocess
 import sys
 from pathlib import Path
 
-LEAST_PYTHON = (3, 11)
 ROOT = Path(__file__).resolve().parent.parent
+#: Not the newest Python: scikit-image and onnxruntime have no builds for 3.15. Others can start this file.
+VERSION = (ROOT / ".python-version").read_text().strip()
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 #: Written last, so a set-up that was cut short is taken up again.
 STAMP = VENV / "patchwright-installed"
+
+
+def is_suitable(python: list[str]) -> bool:
+    check = f"import sys; sys.exit(not sys.version.startswith('{VERSION}.'))"
+    return bool(shutil.which(python[0])) and not subprocess.call(
+        [*python, "-c", check], cwd=ROOT, stderr=subprocess.DEVNULL
+    )
+
+
+def suitable_python() -> list[str]:
+    for python in ([sys.executable], [f"python{VERSION}"], ["py", f"-{VERSION}"]):
+        if is_suitable(python):
+            return python
+    sys.exit(
+        f"Patchwright needs Python {VERSION}, which all its libraries are built for, and this is "
+        f"{sys.version.split()[0]}. Install {VERSION} beside it, from python.org or your system's packages, and run "
+        "the same command again."
+    )
 
 
 def installing() -> list[list[str]]:
@@ -31,22 +50,21 @@ def installing() -> list[list[str]]:
 
 
 def set_up() -> None:
-    """Install once, and again only if the dependencies have changed or the checkout has moved."""
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
+    """Install once, and again only if Python or the dependencies have changed, or the checkout has moved."""
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(f"{ROOT}{VERSION}")).hexdigest()
     if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == wanted:
         return
     print(f"Setting up {VENV}. The first time, this downloads PyTorch and takes some minutes.", file=sys.stderr)
-    usable = PYTHON.exists() and not subprocess.call([PYTHON, "-m", "pip", "--version"], stdout=subprocess.DEVNULL)
-    if not usable and subprocess.call([sys.executable, "-m", "venv", "--clear", VENV]):
-        sys.exit(f"Could not create {VENV}. On Debian and Ubuntu, install the package python3-venv.")
+    pip = [str(PYTHON), "-m", "pip", "--version"]
+    usable = is_suitable([str(PYTHON)]) and not subprocess.call(pip, stdout=subprocess.DEVNULL)
+    if not usable and subprocess.call([*suitable_python(), "-m", "venv", "--clear", VENV], cwd=ROOT):
+        sys.exit(f"Could not create {VENV}. On Debian and Ubuntu, install the package python{VERSION}-venv.")
     if any(subprocess.call([PYTHON, *step], cwd=ROOT, stdout=sys.stderr) for step in installing()):
         sys.exit("The installation failed for the reason above. Run the same command to try again.")
     STAMP.write_text(wanted)
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < LEAST_PYTHON:
-        sys.exit(f"Patchwright needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     set_up()
     command = [str(PYTHON), "-m", "patchwright_ui", *arguments]
     if arguments[:1] == ["test"]:

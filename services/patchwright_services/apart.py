@@ -8,19 +8,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from patchwright.errors import Cancelled, PatchwrightError, writing
 from patchwright.processes import end_with_parent
 from patchwright.progress import Cancel, OnEvent, Progress, ignore, never
 
-T = TypeVar("T")
-
 #: GDAL reads less than this within a stall that nobody notices, and sooner than a process starts.
 _LEAST_BYTES = 4 << 20
 
 
-def read_apart(
+def read_apart[T](
     read: Callable[..., T], paths: Sequence[Path], *arguments: Any, on_event: OnEvent = ignore, cancel: Cancel = never
 ) -> T:
     """What `read(paths, *arguments)` gives or refuses. It runs in this process if the files are small."""

@@ -8,7 +8,7 @@ from patchwright.progress import OnEvent, ignore
 from patchwright_services.preferences import demo_folder
 
 
-def demo_project(folder: Path | None = None, *, on_event: OnEvent = ignore) -> "pw.Project":
+def demo_project(folder: Path | None = None, *, on_event: OnEvent = ignore) -> pw.Project:
     """Generate the demo, or reopen one that is there already, with whatever the user did to it."""
     path = absolute(folder or demo_folder())
     if (path / PROJECT_FILE).exists() and (project := pw.Project(path)).generated:

@@ -37,7 +37,7 @@ class Frame:
         left, top, right, bottom = self.box
         return Affine(right - left, 0, left, 0, bottom - top, top)
 
-    def serves(self, wanted: "Frame", ground: Box) -> bool:
+    def serves(self, wanted: Frame, ground: Box) -> bool:
         """Whether this can stand in for the frame that was made for `ground`."""
         return (
             (self.scene, self.stretch) == (wanted.scene, wanted.stretch)

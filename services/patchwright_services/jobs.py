@@ -41,7 +41,7 @@ def run_job(request: Request, *, on_event: OnEvent, cancel: Cancel) -> None:
                         ours.send("stop")
                 try:
                     event = ours.recv() if ours.poll(0.05) else None
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     break
                 if isinstance(event, Result | Failed):
                     outcome = event

@@ -116,7 +116,7 @@ def _serve(model: str, pictures: Connection, prompts: Connection, log: Path) -> 
         answer_prompts()
 
 
-def _loaded(model: str, meanwhile: Callable[[], None]) -> "Assistant":
+def _loaded(model: str, meanwhile: Callable[[], None]) -> Assistant:
     folder = model_folder(model)
     from patchwright.learning.assist import Assistant
 

@@ -67,7 +67,7 @@ class Stored:
     bounds: Bounds
 
     @classmethod
-    def on(cls, scene: Scene, record: Record) -> "Stored":
+    def on(cls, scene: Scene, record: Record) -> Stored:
         left, top = (round(n) for n in ~scene.transform @ (record.grid.transform.c, record.grid.transform.f))
         return cls(record, (left, top, left + record.grid.width, top + record.grid.height))
 

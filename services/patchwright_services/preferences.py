@@ -27,7 +27,7 @@ def recall(name: str) -> Any:
     """What was remembered under a name, or None. The file may hold anything."""
     try:
         return json.loads((data_folder() / f"{name}.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -40,7 +40,7 @@ def remember(name: str, value: object) -> None:
 def recall_bytes(name: str) -> bytes:
     try:
         return bytes.fromhex(recall(name))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return b""
 
 
@@ -48,7 +48,7 @@ def recent_projects() -> list[Path]:
     """Newest first, and only those that are still there."""
     try:
         return [folder for folder in map(Path, recall("recent")) if (folder / PROJECT_FILE).is_file()]
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return []
 
 

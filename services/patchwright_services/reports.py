@@ -79,7 +79,7 @@ def describe_prediction(result: Predicted, *, short: bool = False) -> list[str]:
     return lines or ["This model has predicted that already."]
 
 
-def describe_run(run: "Run") -> str:
+def describe_run(run: Run) -> str:
     """In a few words, for a list."""
     if not isinstance(ending := run.ending, Trained):
         return "failed" if ending else "training" if run.is_training else "unfinished"

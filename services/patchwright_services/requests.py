@@ -17,7 +17,7 @@ from patchwright.progress import Cancel, Event, OnEvent, Progress, Result, Saved
 from patchwright.settings import Settings
 
 
-def _plan(project: Path, settings: Settings, on_event: OnEvent) -> "pw.PatchPlan":
+def _plan(project: Path, settings: Settings, on_event: OnEvent) -> pw.PatchPlan:
     """Planning again gives the plan that the window shows."""
     on_event(Progress("Planning"))
     return pw.plan_patches(pw.Project(project), settings.sampling)

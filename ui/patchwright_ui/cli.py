@@ -35,7 +35,7 @@ def _open_window(project: Path | None) -> None:
     raise typer.Exit(run(project))
 
 
-def _plan(project: "pw.Project", options: dict[str, Any]) -> "pw.PatchPlan":
+def _plan(project: pw.Project, options: dict[str, Any]) -> pw.PatchPlan:
     return pw.plan_patches(project, project.settings.sampling.overridden(options))
 
 

@@ -55,7 +55,7 @@ def _variants(name: str | None, varied: list[str], single: list[str]) -> list[Va
     return found or experiment("strategies")
 
 
-def _list(project: "pw.Project", as_json: bool) -> None:
+def _list(project: pw.Project, as_json: bool) -> None:
     from patchwright.comparing.telling import verdict
 
     found = {one.name: pw.summarise(one) for one in pw.list_comparisons(project.folder)}

@@ -47,7 +47,7 @@ def print_result(result: Result, lines: list[str], *, as_json: bool) -> None:
 def aligned(rows: list[list[str]]) -> list[str]:
     """As columns: the first to the left, and the others to the right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)]) for name, *cells in rows]
 
 
 def tell(text: str) -> None:

@@ -36,7 +36,7 @@ def _watched(training: Callable[..., Trained]) -> Trained:
         return training(on_event=on_event, cancel=cancel)
 
 
-def _begin(project: "pw.Project", settings: Settings) -> Trained:
+def _begin(project: pw.Project, settings: Settings) -> Trained:
     plan = pw.plan_patches(project, settings.sampling)
     plan.require_training_patches()  # Before the seconds that loading torch takes.
     try:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,7 +25,6 @@ from patchwright.spec import Spec
 if TYPE_CHECKING:
     from patchwright.project import Project
 
-F = TypeVar("F", bound=Callable[..., None])
 ProjectFolder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 Model = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model file, a run's folder, or a project's latest run.")
@@ -133,7 +132,7 @@ OUTPUT_OPTIONS = _options(
 )
 
 
-def with_options(*groups: list[inspect.Parameter]) -> Callable[[F], F]:
+def with_options[F: Callable[..., None]](*groups: list[inspect.Parameter]) -> Callable[[F], F]:
     """Show typer these options in place of a command's `**options`, which then receives them by field name."""
 
     def extend(command: F) -> F:
@@ -151,7 +150,7 @@ def field_named(option: str) -> str:
     return next((name for name, flags in _FLAGS.items() if flags[0] == flag), option.lower())
 
 
-def chosen_settings(project: "Project", options: dict[str, Any], *, preset: str | None, defaults: bool) -> Settings:
+def chosen_settings(project: Project, options: dict[str, Any], *, preset: str | None, defaults: bool) -> Settings:
     settings = Settings() if defaults else project.settings
     if options["architecture"] or options["encoder"]:  # An earlier model in the project's settings would decide.
         settings = replace(settings, training=settings.training.changed(start_from=None))

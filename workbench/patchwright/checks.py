@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from patchwright.arrays import Bools, Floats, Ints
+from patchwright.arrays import Bools, Floats, Ints, distinct
 from patchwright.columns import Columns
 from patchwright.errors import Cancelled, PatchwrightError
 from patchwright.geometry import repaired, whole_pixels
@@ -107,7 +107,7 @@ def _spare_own_fields(project: Project, findings: Findings) -> None:
     """Deleting a label is not safe if it alone holds something in a field that the user has added."""
     rows = np.flatnonzero(findings.safe & np.isin(findings.kind, (DUPLICATE, SLIVER)))
     with suppress(PatchwrightError), transaction(project.store_path) as store:
-        own = store.own_fields(LABELS, np.union1d(findings.label[rows], findings.other[rows]))
+        own = store.own_fields(LABELS, distinct(np.append(findings.label[rows], findings.other[rows])))
         for row in rows if own else ():
             mine, others = (own.get(int(ids[row]), {}) for ids in (findings.label, findings.other))
             findings.safe[row] = all(value in (None, "", others.get(name)) for name, value in mine.items())
@@ -147,7 +147,7 @@ def _pairs(
 
 def fix_findings(content: Content, findings: Findings) -> Edit:
     """Repair invalid rings, trim the lower of two overlapping labels, and delete the others that are at fault."""
-    rows = content.labels.with_ids(np.union1d(findings.label, findings.other))
+    rows = content.labels.with_ids(distinct(np.append(findings.label, findings.other)))
     shapes = dict(zip(rows.ids.tolist(), map(valid, rows.shapes), strict=True))
     columns = (findings.kind, findings.label, findings.other, findings.pixel)
     for kind, label, other, pixel in zip(*(column.tolist() for column in columns), strict=True):

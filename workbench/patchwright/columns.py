@@ -12,7 +12,7 @@ from patchwright.arrays import Bools, Ints
 
 def take(column: NDArray[Any], rows: Ints) -> NDArray[Any]:
     """Several times faster than indexing on pairs and boxes. What is stored by column stays so."""
-    return column.take(rows, axis=0) if column.flags.c_contiguous else column.T.take(rows, axis=-1).T
+    return np.asarray(column.take(rows, axis=0) if column.flags.c_contiguous else column.T.take(rows, axis=-1).T)
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,8 @@ class Objects(Columns):
 
 def numbered(classes: Mask) -> Image:
     """Each connected part of each class gets a number from 1 on; 0 stays 0."""
-    numbers, count = np.zeros(classes.shape, np.int32), 0
+    numbers: Image = np.zeros(classes.shape, np.int32)
+    count = 0
     for value in np.flatnonzero(cv2.calcHist([classes], [0], None, [256], [0, 256]))[::-1].tolist():
         if value:
             own = classes == value

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import shapely
@@ -53,7 +53,6 @@ from patchwright.settings import Settings
 from patchwright.view_spec import ViewSpec
 from patchwright.wording import counted
 
-T = TypeVar("T")
 PROJECT_ENTRIES = (PROJECT_FILE, STORE_FILE, "runs", STACKS)
 
 
@@ -326,7 +325,7 @@ class Project:
 
     # Labels
 
-    def _record(self, act: Callable[[], T]) -> T:
+    def _record[T](self, act: Callable[[], T]) -> T:
         self._frozen = None
         if self.saves_later:
             return act()

@@ -11,7 +11,7 @@ runs:
   steps:
     - uses: actions/setup-python@v5
       with:
-        python-version: "3.11"
+        python-version-file: .python-version
     - if: runner.os == 'Linux'
       shell: bash
       run: |

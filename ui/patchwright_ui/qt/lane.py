@@ -3,13 +3,12 @@
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from patchwright.errors import Cancelled, PatchwrightError
 
-T = TypeVar("T")
 _Task = tuple[Callable[[], Any], Callable[[Any], None]]
 
 
@@ -49,7 +48,7 @@ class Lane(QObject):
         """The keys of the tasks that have started."""
         return list(self._running.values())
 
-    def run(self, work: Callable[[], T], done: Callable[[T], None], *, key: Hashable = None) -> None:
+    def run[T](self, work: Callable[[], T], done: Callable[[T], None], *, key: Hashable = None) -> None:
         if not self.closed:
             self._waiting.pop(key, None)
             self._waiting[_Unkeyed() if key is None else key] = work, done

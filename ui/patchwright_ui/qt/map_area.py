@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup
@@ -32,7 +31,6 @@ from patchwright_ui.qt.widgets.actions import make_action, separator
 from patchwright_ui.qt.widgets.banner import Banner
 from patchwright_ui.qt.widgets.basics import STRETCH, column, label, row
 
-T = TypeVar("T", bound=Tool)
 _GENERATED = "Generated: no real place"
 _GROUPS: tuple[tuple[type[Tool], ...], ...] = (
     (InspectTool, SelectTool),
@@ -161,7 +159,7 @@ class MapArea(QWidget):
             suggestion = session.project.folder / f"{session.scene.name}-map.png"
             ask_save(self, "Save the map as a picture", suggestion, lambda path: session.attempt(partial(save, path)))
 
-    def tool(self, kind: type[T]) -> T:
+    def tool[T: Tool](self, kind: type[T]) -> T:
         return next(tool for tool in self._tools if isinstance(tool, kind))
 
     @property

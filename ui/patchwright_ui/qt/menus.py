@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Menus:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         self._window, self._project_actions = window, list[QAction]()
         bar, add = window.menuBar(), self._add
         project = bar.addMenu("&Project")

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import shapely
@@ -35,7 +35,6 @@ from patchwright_ui.qt.job_thread import JobThread
 from patchwright_ui.qt.lane import Lane, Pause
 from patchwright_ui.qt.saver import Saver
 
-T = TypeVar("T")
 _MOST_AT_ONCE = 5000
 _SAVE_AFTER_MS, _TIDY_AFTER_MS = 500, 3000
 
@@ -233,7 +232,7 @@ class Session(QObject):
         except PatchwrightError as error:
             self.told.emit(str(error))
 
-    def on_shapes(self, count: int, act: Callable[[], T], then: Callable[[T], None] = lambda _: None) -> None:
+    def on_shapes[T](self, count: int, act: Callable[[], T], then: Callable[[T], None] = lambda _: None) -> None:
         """Do something to so many shapes: at once if they are few, and else in the background, in turn."""
         if count <= _MOST_AT_ONCE and not self._queued:
             self.attempt(lambda: then(act()))
@@ -292,7 +291,7 @@ class Session(QObject):
 
     # The project and its plan
 
-    def change(self, edit: Callable[[Project], T], then: Callable[[T], None] = lambda _: None) -> None:
+    def change[T](self, edit: Callable[[Project], T], then: Callable[[T], None] = lambda _: None) -> None:
         """Change the project in the background, and plan again. An `Account` or a text about it is told."""
 
         def work() -> T | Exception:

@@ -26,7 +26,8 @@ class Pasting:
 
 def number_components(mask: Mask, classes: Sequence[int]) -> Image:
     """The 8-connected components of each of these classes, numbered from 1 throughout."""
-    numbers, count = np.zeros(mask.shape, np.int32), 0
+    numbers: Image = np.zeros(mask.shape, np.int32)
+    count = 0
     for value in classes:
         own = mask == value
         if np.count_nonzero(own) >= _LEAST_PX:

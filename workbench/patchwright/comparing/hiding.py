@@ -24,7 +24,8 @@ def hidden_rows(plan: PatchPlan, spec: CompareSpec, rng: np.random.Generator) ->
     free = np.flatnonzero(trains & ~np.isin(pieces.label, pieces.label[~trains]))
     free = free[np.unique(pieces.label[free], return_index=True)[1]]
     # Shares are rounded over all scenes so far, so that many scenes of a few labels each still add up.
-    hidden, seen = [np.empty(0, np.int64)], 0
+    hidden: list[Ints] = [np.empty(0, np.int64)]
+    seen = 0
     for _, rows in members(layout.ground_scene[pieces.ground[free]]):
         own = rng.permutation(free[rows])
         if spec.hiding == "clumps":

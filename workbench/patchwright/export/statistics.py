@@ -37,9 +37,8 @@ class Statistics:
         if self.pixels and other.pixels:
             share, gap = other.pixels / pixels, second[0] - first[0]
             variance = first[1] + share * (second[1] - first[1]) + share * (1 - share) * gap**2
-            bands = np.array(
-                [first[0] + share * gap, variance, np.minimum(first[2], second[2]), np.maximum(first[3], second[3])]
-            )
+            mean, low, high = first[0] + share * gap, np.minimum(first[2], second[2]), np.maximum(first[3], second[3])
+            bands = np.array([mean, variance, low, high])
         return Statistics(pixels, bands, self.classes + other.classes, self.patches + other.patches)
 
     def band_rows(self) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from patchwright.arrays import Bools, Image
+from patchwright.arrays import Bools, Image, Ints
 from patchwright.errors import Cancelled
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
@@ -68,9 +68,9 @@ def _cuts(layout: FileLayout, step: int) -> list[list[int]]:
     # From an overview, GDAL picks other pixels for other windows, and a plan depends on which.
     if not layout.is_tiff or layout.reduction > 1:
         return [[*range(0, grid.height, 128), grid.height], [0, grid.width]]
-    blocks = max(1, _PART_BYTES // (block.prod() * layout.pixel_bytes))
+    blocks = max(1, _PART_BYTES // (int(block.prod()) * layout.pixel_bytes))
     across = 1 if layout.is_striped else math.isqrt(blocks)
-    spans = block * np.maximum(step // block, 1) * (blocks // across, across)
+    spans: Ints = block * np.maximum(step // block, 1) * (blocks // across, across)
     return [
         sorted({count, *np.ceil((np.arange(0, count * step, span) - step // 2) / step).astype(int).tolist()})
         for span, count in zip(spans.tolist(), (grid.height, grid.width), strict=True)
@@ -104,7 +104,7 @@ def picked(layout: FileLayout, step: int, reader: Reader, cancel: Cancel, *, thr
 def spot_samples(layout: FileLayout, reader: Reader) -> tuple[Image, Bools]:
     """8 × 8 pixels from each of a few blocks, the first and the last among them, laid out as the blocks lie."""
     scene, block = layout.scene, np.array([layout.block_width, layout.block_height])
-    count = int(np.clip(math.sqrt(_QUICK_BYTES / 2 / (block.prod() * layout.pixel_bytes)), 4, 24))
+    count = int(np.clip(math.sqrt(_QUICK_BYTES / 2 / (int(block.prod()) * layout.pixel_bytes)), 4, 24))
     size = np.array([scene.width, scene.height])
     span = np.minimum(np.minimum(block, size), 128)
     corners = (np.linspace(0, size - 1, count) // span * span).astype(int)

@@ -65,7 +65,7 @@ class Survey:
     def cells(self, scene: Scene, xy: Ints | Floats) -> Ints:
         """(column, row) of the sample under each point of the scene's grid; any shape ending in 2."""
         last = np.array(self.valid.shape[::-1]) - 1
-        return np.clip((xy * (scene.scale / self.step)).astype(np.int64), 0, last)
+        return np.asarray(np.clip((xy * (scene.scale / self.step)).astype(np.int64), 0, last))
 
     def nodata_share(self, scene: Scene, bounds: Ints) -> Floats:
         """The share of samples that are nodata in each of (n, 4) boxes on the scene's grid."""

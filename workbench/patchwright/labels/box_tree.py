@@ -41,7 +41,7 @@ class BoxTree:
         limits, found = bounds[:, [2, 3, 0, 1]] * _SIGNS, [np.empty((2, 0), np.int64)]
         for start in range(0, len(limits), _BATCH):
             asking = np.arange(start, min(start + _BATCH, len(limits)))
-            nodes = np.zeros_like(asking)
+            nodes: Ints = np.zeros_like(asking)
             for boxes, children in self._levels:
                 within = boxes.take(nodes, axis=0) <= limits.take(asking, axis=0)[..., None]
                 pair, child = np.divmod(np.flatnonzero(within[:, 0] & within[:, 1] & within[:, 2] & within[:, 3]), _FAN)

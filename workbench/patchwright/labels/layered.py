@@ -94,6 +94,6 @@ class _PatchedTree:
     def near(self, bounds: Floats) -> Ints:
         first, second = (table.tree.near(bounds) for table in (self.base, self.new))
         second[1] += len(self.base)
-        pairs = np.hstack([first, second])
+        pairs: Ints = np.hstack([first, second])
         pairs[1] = self.places[pairs[1]]
         return pairs[:, pairs[1] >= 0]

@@ -86,15 +86,15 @@ def _fitted(swap: Swap, layer: Layered, aliases: dict[int, int]) -> tuple[Swap, 
         found[rows] = layer.with_ids(np.unique(ids[rows])).holds(replace(removed[rows], ids=ids[rows]))
         conflicts -= int(np.count_nonzero(found[rows]))
 
-    rows, changed = removed.locate(added.ids)
+    before, changed = removed.locate(added.ids)
     wanted = added.ids.copy()
-    wanted[changed] = ids[rows[changed]]
+    wanted[changed] = ids[before[changed]]
     added, removed = replace(added, ids=wanted), replace(removed, ids=ids)[found]
     others = layer.with_ids(distinct(wanted[(wanted != NEW) & ~np.isin(wanted, removed.ids)]))
     added = added[~others.holds(added)]  # The other side has made the same change.
     clashing = others.locate(added.ids)[1]
     fresh = np.flatnonzero(clashing | (added.ids == NEW))
     numbered = added.ids.copy()
-    numbered[fresh] = max(layer.next_id, numbered.max(initial=0) + 1) + np.arange(len(fresh))
+    numbered[fresh] = max(layer.next_id, int(numbered.max(initial=0)) + 1) + np.arange(len(fresh))
     aliases.update(zip(added.ids[clashing].tolist(), numbered[clashing].tolist(), strict=True))
     return Swap(removed.by_id(), replace(added, ids=numbered).by_id()), conflicts

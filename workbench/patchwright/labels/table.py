@@ -70,7 +70,8 @@ class LabelTable(Columns):
     def rows_near(self, box: Sequence[float]) -> Ints:
         """The sorted rows whose bounds reach into a box. For a small one the tree is quicker, if it is built."""
         if "tree" in vars(self) and (box[2] - box[0]) * (box[3] - box[1]) < self._extent_area / 100:
-            return np.sort(self.tree.near(np.array([box]))[1])
+            found: Ints = self.tree.near(np.array([box]))[1]
+            return np.sort(found)
         left, bottom, right, top = self.bounds.T
         return np.flatnonzero((right >= box[0]) & (top >= box[1]) & (left <= box[2]) & (bottom <= box[3]))
 

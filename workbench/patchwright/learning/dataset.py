@@ -70,7 +70,7 @@ class _Planned:
             reader = PatchReader(self._plan)
             self._opened[os.getpid()] = reader, PlanData(reader).feed(self._augment) if self._augment else None
         reader, feed = self._opened[os.getpid()]
-        return feed.sample(epoch * len(self) + index) if feed else patch_input(reader, self._rows[index])
+        return feed.sample(epoch * len(self) + index) if feed else patch_input(reader, int(self._rows[index]))
 
 
 class PatchDataset(Dataset[dict[str, torch.Tensor]]):

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -18,10 +18,8 @@ from patchwright.errors import PatchwrightError
 from patchwright.learning.team import LostContact, Team, talking
 from patchwright.processes import take_orders, torchrun_place
 
-T = TypeVar("T")
 
-
-def in_team(work: Callable[[Team], T], helpers_work: Callable[[Team], T], *, processes: int) -> T:
+def in_team[T](work: Callable[[Team], T], helpers_work: Callable[[Team], T], *, processes: int) -> T:
     """Do `work` here. Helpers get `helpers_work` by pickle, and have ended when this returns."""
     if place := torchrun_place():
         with _joined(Team(*place)) as team:

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.distributed as dist
 
 from patchwright.errors import PatchwrightError
-
-T = TypeVar("T")
 
 
 class LostContact(PatchwrightError):
@@ -43,7 +41,7 @@ class Team:
         """Only the leader writes and reports."""
         return not self.rank
 
-    def share(self, items: Sequence[T]) -> Sequence[T]:
+    def share[T](self, items: Sequence[T]) -> Sequence[T]:
         return items[self.rank :: self.size]
 
     def total(self, tensor: torch.Tensor) -> torch.Tensor:
@@ -64,7 +62,7 @@ class Team:
             for tensor, part in zip(tensors, torch.split(sums, [one.numel() for one in tensors]), strict=True):
                 tensor.copy_(part.view(tensor.shape))
 
-    def gathered(self, items: list[T]) -> list[T]:
+    def gathered[T](self, items: list[T]) -> list[T]:
         """Those of all members."""
         lists: list[Any] = [items] * self.size
         if self.size > 1:
@@ -72,7 +70,7 @@ class Team:
                 dist.all_gather_object(lists, items)
         return [item for some in lists for item in some]
 
-    def from_leader(self, value: T | None) -> T:
+    def from_leader[T](self, value: T | None) -> T:
         box: list[Any] = [value]
         if self.size > 1:
             with talking():

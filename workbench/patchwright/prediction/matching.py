@@ -54,8 +54,10 @@ def count_objects(tiles: Sequence[TileObjects], labels: PlacedLabels, least_px: 
     truth, owners = polygon_parts(_clipped(shapely.make_valid(labels.pixels(near)), ground))
     for value, rows in members(np.concatenate([labels.values[near[owners]], values])):
         own, found = truth[rows[rows < len(truth)]], rows[rows >= len(truth)] - len(truth)
-        joined = polygon_parts(np.array([shapely.union_all(shapes[found[on_rim[found]]])], object))[0]
-        predicted = np.concatenate([shapes[found[~on_rim[found]]], joined])
+        cut: Bools = on_rim[found]
+        drawn: Shapes = shapes[found]
+        joined = polygon_parts(np.array([shapely.union_all(drawn[cut])], object))[0]
+        predicted = np.concatenate([drawn[~cut], joined])
         own, predicted = (side[shapely.area(side) >= max(least_px, 1)] for side in (own, predicted))
         counts[value] = len(own), len(predicted), count_matches(own, predicted)
     return counts

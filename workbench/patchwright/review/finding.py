@@ -133,8 +133,8 @@ class _Sizes:
 def _training_windows(plan: PatchPlan, scene: Scene, record: Record) -> shapely.STRtree:
     """In the record's pixels."""
     index, patches = plan.project.scenes.index(scene), plan.patches
-    bounds = plan.bounds[(patches.scene == index) & (patches.split == TRAIN)]
-    bounds = apply_bounds(~record.grid.transform @ plan.scenes[index].transform, bounds)
+    trained = plan.bounds[(patches.scene == index) & (patches.split == TRAIN)]
+    bounds = apply_bounds(~record.grid.transform @ plan.scenes[index].transform, trained)
     on_record = (bounds[:, 2:] >= 0).all(axis=1) & (bounds[:, :2] <= (record.grid.width, record.grid.height)).all(
         axis=1
     )
@@ -164,7 +164,9 @@ def _doubted(content: Content, tally: Tally, own: Ints) -> Proposals:
     other = tally.others.max(axis=1).toarray().ravel() / pixels if len(labels) else pixels
     rows = np.flatnonzero(seen & (missed | (other > 0.4)))
     missed, size = missed[rows], tally.model_pixels[rows]
-    confidence = np.where(missed, tally.background[rows] / pixels[rows], other[rows]) * size / (size + _LEAST_PX)
+    background = tally.background[rows] / pixels[rows]
+    share = np.where(missed, background, other[rows])
+    confidence = share * size / (size + _LEAST_PX)
     value = np.where(missed, 0, tally.others[rows].toarray().argmax(axis=1))
     kind = np.where(missed, NOT_FOUND, OTHER_CLASS)
     return Proposals(kind, confidence, value, labels.ids[rows], np.zeros(len(rows), bool), labels.shapes_at(rows))

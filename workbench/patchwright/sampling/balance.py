@@ -123,7 +123,8 @@ def choose_corners(
     wanted = [split for split in (VAL, TEST) if target[split] > 0]
     shortlists = []
     for split in wanted:
-        misfit = ((counts / np.maximum(totals, 1) - target[split]) ** 2).sum(axis=1) + 0.05 * cut
+        off = counts / np.maximum(totals, 1) - target[split]
+        misfit = (off**2).sum(axis=1) + 0.05 * cut
         order = np.argsort(misfit, kind="stable")
         shortlists.append(order[counts[order].sum(axis=1) > 0][:200])
     choices = np.stack(np.meshgrid(*shortlists), axis=-1).reshape(-1, len(wanted))

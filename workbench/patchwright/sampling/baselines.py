@@ -64,7 +64,7 @@ def _sliding_windows(plan: PatchPlan, reader: Reader) -> tuple[Ints, Ints]:
 def _random_windows(plan: PatchPlan, reader: Reader) -> tuple[Ints, Ints]:
     """Distinct windows, uniform over each split's imagery."""
     layout, spec = plan.layout, plan.spec
-    counts = np.bincount(plan.centred.split, minlength=3)
+    counts: Ints = np.bincount(plan.centred.split, minlength=3)
     if spec.random_count is not None:
         shares = np.array(spec.split) * np.isin([0, 1, 2], layout.ground_split)
         counts = rounded_shares(shares / max(shares.sum(), 1) * spec.random_count)

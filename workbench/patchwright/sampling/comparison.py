@@ -55,7 +55,7 @@ def _profile(plan: PatchPlan, cancel: Cancel) -> StrategyProfile:
             codes = reader.codes(row)
             pixels += np.bincount(codes.ravel(), minlength=256)
             empty += not is_object(codes).any()
-    shares = pixels / max(pixels[:IGNORE].sum(), 1)
+    shares = pixels / max(int(pixels[:IGNORE].sum()), 1)
     pieces = plan.layout.pieces
     training = np.zeros(len(plan.project.labels), bool)
     training[pieces.label[plan.layout.ground_split[pieces.ground] == TRAIN]] = True

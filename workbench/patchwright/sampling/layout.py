@@ -42,7 +42,8 @@ class Layout:
     @cached_property
     def extents(self) -> Ints:
         """The width and height of each ground's scene."""
-        return np.array([(scene.width, scene.height) for scene in self.scenes])[self.ground_scene]
+        sizes: Ints = np.array([(scene.width, scene.height) for scene in self.scenes])
+        return sizes[self.ground_scene]
 
     @cached_property
     def centre_trees(self) -> dict[int, cKDTree]:
@@ -56,13 +57,17 @@ class Layout:
         corner. `owners` is the ground of each window.
         """
         origins = np.clip(origins, keep[:, 2:] - size, keep[:, :2])
-        limits = np.array([ground.box for ground in self.grounds])[owners]
-        origins = np.maximum(np.minimum(origins, limits[:, 2:] - size), limits[:, :2])
+        limits: Ints = np.array([ground.box for ground in self.grounds])[owners]
+        first, last = limits[:, :2], limits[:, 2:] - size
+        origins = np.minimum(origins, last)
+        origins = np.maximum(origins, first)
         irregular = np.flatnonzero(np.array([not ground.is_rectangle for ground in self.grounds])[owners])
         for owner, rows in members(owners[irregular]):
             rows = irregular[rows]
             origins[rows] = self.grounds[owner].pull_in(origins[rows], keep[rows], size)
-        return np.asarray(np.maximum(np.minimum(origins, self.extents[owners] - size), 0), np.int64)
+        last = self.extents[owners] - size
+        origins = np.minimum(origins, last)
+        return np.maximum(origins, 0).astype(np.int64, copy=False)
 
     def distinct(self, owners: Ints, origins: Ints) -> Ints:
         """The first row of each different window, by ground, then row, then column."""

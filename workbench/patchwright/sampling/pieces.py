@@ -125,7 +125,8 @@ def pins_near(parts: Shapes, xy: Floats, ground: Ground, scene: Scene, reader: R
     around = np.floor(xy).astype(np.int64)[:, None] + NEIGHBOURS
     good = shapely.contains_xy(parts[:, None], around[..., 0] + 0.5, around[..., 1] + 0.5)
     good[good] = _usable(around[good], ground, scene, reader)
-    return np.where(good.any(axis=1)[:, None], around[np.arange(len(xy)), good.argmax(axis=1)], -1)
+    first: Ints = around[np.arange(len(xy)), good.argmax(axis=1)]
+    return np.where(good.any(axis=1)[:, None], first, -1)
 
 
 def _usable(pixels: Ints, ground: Ground, scene: Scene, reader: Reader) -> Bools:

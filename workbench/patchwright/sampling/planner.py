@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import shapely
@@ -34,8 +34,6 @@ from patchwright.sampling.spec import BACKGROUND_PATCH, MAX_PATCHES, OBJECT, TRA
 from patchwright.sampling.split import split_new_ground
 from patchwright.sampling.stored import extend_split, stored_split, stored_vetoes
 
-T = TypeVar("T")
-
 
 def plan_patches(project: Project, spec: SamplingSpec | None = None) -> PatchPlan:
     """Plan with these settings, or the project's own. The first plan that holds ground out stores the split."""
@@ -50,7 +48,7 @@ class Planner:
         self._on_event, self._cancel = on_event, cancel
         self._stages: dict[str, tuple[object, Any]] = {}
 
-    def _stage(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
+    def _stage[T](self, name: str, inputs: object, compute: Callable[[], T]) -> T:
         if name not in self._stages or self._stages[name][0] != inputs:
             self._stages.pop(name, None)
             self._stages[name] = inputs, compute()

@@ -49,7 +49,9 @@ class ScreenRings:
         reverse = np.add.reduceat(cross, starts) > 0
         reverse[outer] ^= True
         order = np.arange(len(xy))
-        return cls(xy[np.where(reverse[ring], (starts + ends - 1)[ring] - order, order)], ring, starts[outer])
+        backwards = (starts + ends - 1)[ring] - order
+        order = np.where(reverse[ring], backwards, order)
+        return cls(xy[order], ring, starts[outer])
 
     def areas(self, vertices: int) -> Iterator[QPainterPath]:
         """Paths of whole polygons, of about so many vertices each."""

@@ -150,7 +150,7 @@ class Sketch:
         left, top, right, bottom = self._on_screen(np.array([area or self.view]))[0].tolist()
         for row in range(0, self.size[1], 100):  # In bands, since Qt holds Python's lock while it draws.
             give_way()
-            self._painter.setClipRect(0, row, self.size[0], 100)
+            self._painter.setClipRect(0, row, int(self.size[0]), 100)
             self._painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
         self._painter.setClipping(False)
 

@@ -45,7 +45,7 @@ class _Gallery(QAbstractListModel):
         self._blank.fill(Qt.GlobalColor.transparent)
 
     def show(self, plan: PatchPlan | None, display: DisplaySpec) -> None:
-        rows = np.empty(0, np.int64) if plan is None else np.flatnonzero(plan.patches.kind == BACKGROUND_PATCH)
+        rows: Ints = np.empty(0, np.int64) if plan is None else np.flatnonzero(plan.patches.kind == BACKGROUND_PATCH)
         if plan is not None and self.plan is not None and plan.candidates is self.plan.candidates:
             rows = _in_place(_keys(self.plan, self.rows), _keys(plan, rows), rows)
         self._lane.drop_waiting()

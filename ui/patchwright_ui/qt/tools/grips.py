@@ -31,7 +31,7 @@ class Grip:
     snaps: bool = True
 
     @classmethod
-    def of_whole(cls, shapes: Shapes, start: Floats) -> "Grip":
+    def of_whole(cls, shapes: Shapes, start: Floats) -> Grip:
         return cls("moving", lambda to: shapely.transform(shapes, lambda xy: xy + (to - start)), snaps=False)
 
 

@@ -87,7 +87,7 @@ class SelectTool(EditingTool):
         if grip and grip.corner is not None:
             self._picked = grip.corner
         elif at.shift:
-            self.desk.select(np.setxor1d(selected, under[:1]))
+            self.desk.select(np.setxor1d(selected, under[:1]).astype(np.int64))
         elif not grip or grip.verb == "moving":
             again = len(selected) == 1 and selected[0] in under
             self.desk.select(np.roll(under, -1 - under.tolist().index(selected[0]) if again else 0)[:1])
