@@ -65,7 +65,7 @@ def leave_terminal(log: Path) -> None:
             os.dup2(file.fileno(), stream)
     # On Windows, Python's own streams can write only to a console, and are None if there was none.
     sys.stdout = sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
-    faulthandler.enable(2)
+    faulthandler.enable(2, c_stack=False)  # That would push Python's own frames out of the log's tail.
     # Downloads draw progress bars. Their usual lock outlives a killed child, and Python then warns in the terminal.
     tqdm.set_lock(threading.RLock())
 
