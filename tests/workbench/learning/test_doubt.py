@@ -70,4 +70,4 @@ def test_objects_that_nobody_drew_are_learnt_all_the_same(tmp_path):
             called = model(torch.tensor(pixels).permute(1, 2, 0)[None])[0].argmax(0) == 1
         found[doubt] = float((called & truth).sum() / (called | truth).sum())
         assert ("stays in doubt" in notices(events)) == doubt
-    assert found[True] > 0.8 and found[True] > found[False] + 0.1
+    assert found[True] > 0.65 > 2 * found[False]

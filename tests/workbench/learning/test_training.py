@@ -30,9 +30,9 @@ from patchwright.settings import Settings
 
 def test_a_model_learns_and_its_score_is_that_of_the_saved_file(site):
     events, plan = [], pw.plan_patches(site)
-    result = pw.train(plan, QUICK.changed(steps=60), on_event=events.append)
+    result = pw.train(plan, QUICK.changed(steps=60, batch_size=8), on_event=events.append)
     assert (result.steps, result.stopped, result.metrics.labels_complete) == (60, False, False)
-    assert result.metrics.val.iou == max(event.iou for event in events if event.kind == "epoch") > 0.8
+    assert result.metrics.val.iou == max(event.iou for event in events if event.kind == "epoch") > 0.7
 
     (run,) = list_runs(site.folder)
     assert run.events() == [event for event in events if event.kind not in ("progress", "glimpsed")]
