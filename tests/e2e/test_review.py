@@ -28,8 +28,6 @@ def faults(trained):
 
 @pytest.fixture
 def queued(ui, trained, faults):
-    """With no background patches, one of which could have the very window of a hard negative."""
-    trained.save_settings(sampling=trained.settings.sampling.changed(background_ratio=0))
     pw.predict_scenes(trained)
     pw.find_proposals(pw.plan_patches(trained))
     ui.open(trained.folder)

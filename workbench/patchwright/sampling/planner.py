@@ -165,9 +165,10 @@ class Planner:
         wanted = wanted_background(np.bincount(objects.split, minlength=3), spec.background_ratio)
         splits = layout.ground_split[candidates.ground]
         chosen = candidates[choose_background(candidates, splits, vetoed, wanted, spec.seed)]
-        centred = Patches.joined([objects, Patches.at(layout, chosen.ground, chosen.origin, BACKGROUND_PATCH)])
-        if len(project.content.rejected):
-            centred = Patches.joined([centred, hard_negatives(layout, vetoes, spec)])
+        negatives = [hard_negatives(layout, vetoes, spec)] if len(project.content.rejected) else []
+        background = Patches.at(layout, chosen.ground, chosen.origin, BACKGROUND_PATCH)
+        centred = Patches.joined([objects, *negatives, background])
+        if negatives:  # One that has the window of a background patch takes its place.
             centred = centred[np.sort(layout.distinct(centred.ground, centred.origin))]
         plan = PatchPlan(
             project=project,
