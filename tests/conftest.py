@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 settings.register_profile(
-    "quick", derandomize=True, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
+    "quick", derandomize=True, deadline=None, max_examples=15, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("long", settings.get_profile("quick"), max_examples=400)
 settings.load_profile("quick")

@@ -31,7 +31,7 @@ def commands(page):
 def test_the_commands_run(page, tmp_path, monkeypatch):
     """With the files that they name, and for two steps."""
     monkeypatch.chdir(tmp_path)
-    made = make_project(tmp_path, squares(512, every=64), patch_size_px=64)
+    made = make_project(tmp_path, squares(384, every=64), size=384, patch_size_px=64)
     made.save_settings(training=QUICK.changed(steps=2))
     (tmp_path / "scenes").mkdir()
     for source, copy in (
