@@ -4,12 +4,15 @@ import threading
 
 import numpy as np
 import pytest
+import shapely
+from affine import Affine
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 import patchwright as pw
 from driver import CTRL, MIDDLE, PLAIN, Key
-from makers import make_project, noise, squares, state, write_labels, write_scene
+from makers import GRID, make_project, noise, squares, state, to_world, write_labels, write_scene
+from patchwright import edits
 from patchwright.imagery import pyramid
 from patchwright_ui.qt.dialogs.import_labels import ImportLabelsDialog
 
@@ -121,3 +124,20 @@ def test_edits_of_many_shapes_run_in_the_background_and_in_order(ui, site, monke
     ui.press(Key.Key_Z, CTRL)
     ui.settle()
     assert state(pw.Project(site.folder).content) == state(site.content)
+
+
+def test_a_scene_far_down_the_list_shows_its_labels_once_it_is_in_view(ui, tmp_path):
+    for number in range(60):
+        write_scene(
+            tmp_path / f"images/{number:02}.tif", noise(64), transform=GRID @ Affine.translation(64 * number, 0)
+        )
+    project = pw.Project.create(tmp_path / "project", images=tmp_path / "images")
+    last = [shapely.box(64 * 59 + left, 10, 64 * 59 + left + 9, 19) for left in (5, 25)]
+    project.apply(edits.add_labels(project.content, to_world(last), "roof"))
+    ui.open(project.folder)
+    scenes = ui.space.scenes.list
+    scenes.setFocus()
+    ui.press(Key.Key_End)
+    ui.settle()
+    assert [scenes.topLevelItem(row).text(1) for row in (58, 59)] == ["0", "2"]
+    assert "59.tif" in scenes.topLevelItem(59).toolTip(0)

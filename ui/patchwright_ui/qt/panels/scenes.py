@@ -13,6 +13,7 @@ from patchwright.files import short_names
 from patchwright.imagery.display import DisplaySpec
 from patchwright.imagery.reader import Reader
 from patchwright.imagery.scene import Scene
+from patchwright.sampling.layout import Layout
 from patchwright.wording import counted
 from patchwright_services.previews import scene_thumbnail
 from patchwright_ui.qt.dialogs.messages import offer
@@ -30,7 +31,7 @@ class ScenesPanel(QWidget):
         self._session, self._data = session, data
         self._lane = session.new_lane()
         self._listed: tuple[Scene, ...] | None = None
-        self._counted: object = None
+        self._counted: Layout | None = None
         #: The colours of each row's thumbnail, for those that have one.
         self._pictured: dict[int, DisplaySpec] = {}
         self.list = QTreeWidget(columnCount=2)
@@ -55,7 +56,7 @@ class ScenesPanel(QWidget):
         session.scene_changed.connect(self._follow)
         bar = self.list.verticalScrollBar()
         for signal in (bar.valueChanged, bar.rangeChanged, session.view_changed):
-            signal.connect(self._ask_thumbnails)
+            signal.connect(self._fill_view)
         self._fill()
 
     def step(self, by: int) -> None:
@@ -64,7 +65,7 @@ class ScenesPanel(QWidget):
             self._session.show_scene(scenes[(scenes.index(scene) + by) % len(scenes)])
 
     def showEvent(self, _: QShowEvent) -> None:
-        self._ask_thumbnails()
+        self._fill_view()
 
     def _fill(self) -> None:
         scenes, plan = self._session.project.scenes, self._session.plan
@@ -75,37 +76,40 @@ class ScenesPanel(QWidget):
             self._empty.setVisible(not scenes)
             with QSignalBlocker(self.list):
                 self.list.clear()
-                self.list.addTopLevelItems(
-                    [_item(scene, name) for scene, name in zip(scenes, _titles(scenes), strict=True)]
-                )
+                self.list.addTopLevelItems([QTreeWidgetItem([title]) for title in _titles(scenes)])
+            if top := self.list.topLevelItem(0):  # All rows take its height.
+                top.setSizeHint(0, QSize(_SIDE, _SIDE + 4))
             self._follow()
-            self._ask_thumbnails()
-        if plan is not None and plan.layout is not self._counted and plan.project.scenes == scenes:
+        if plan is not None and plan.project.scenes == scenes:
             self._counted = plan.layout
-            splits: list[set[int]] = [set() for _ in scenes]
-            for ground in plan.grounds:
-                splits[ground.scene].add(ground.split)
-            for index, labels in enumerate(plan.layout.placed):
-                item = self.list.topLevelItem(index)
-                assert item is not None
-                item.setText(1, text := f"{len(labels.on_scene):,}")
-                if len(text) > 3:
-                    header = self.list.header()
-                    header.resizeSection(1, max(header.sectionSize(1), 30 + self.fontMetrics().horizontalAdvance(text)))
-                names = ", ".join(SPLIT_NAMES[split].lower() for split in sorted(splits[index]))
-                if item.toolTip(1) != (tip := f"Labels on this scene. Its ground is for: {names or 'nothing'}."):
-                    item.setToolTip(1, tip)
-                    item.setIcon(1, swatch(*(SPLIT_COLOURS[split] for split in sorted(splits[index]))))
+        self._fill_view()
 
-    def _ask_thumbnails(self) -> None:
-        """For the rows in view, and a few more."""
+    def _fill_view(self) -> None:
+        """Only the rows in view, and a few more, get more than their title."""
         scenes, display = self._listed or (), self._session.view.display
         first = max(0, self.list.indexAt(QPoint(1, 1)).row())
         self._lane.drop_waiting()
         for index in range(first, min(len(scenes), first + self.list.window().height() // _SIDE + 4)):
+            item = self.list.topLevelItem(index)
+            assert item is not None
+            if not item.toolTip(0):
+                _describe(item, scenes[index])
+            if self._counted:
+                self._count(item, self._counted, index)
             if self._pictured.get(index) != display:
                 done = partial(self._show_thumbnail, scenes, index, display)
                 self._lane.run(partial(_thumbnail, scenes[index], display), done, key=index)
+
+    def _count(self, item: QTreeWidgetItem, layout: Layout, index: int) -> None:
+        item.setText(1, text := f"{len(layout.placed[index].on_scene):,}")
+        if len(text) > 3:
+            header = self.list.header()
+            header.resizeSection(1, max(header.sectionSize(1), 30 + self.fontMetrics().horizontalAdvance(text)))
+        splits = sorted(set(layout.ground_split[layout.ground_scene == index].tolist()))
+        names = ", ".join(SPLIT_NAMES[split].lower() for split in splits)
+        if item.toolTip(1) != (tip := f"Labels on this scene. Its ground is for: {names or 'nothing'}."):
+            item.setToolTip(1, tip)
+            item.setIcon(1, swatch(*(SPLIT_COLOURS[split] for split in splits)))
 
     def _show_thumbnail(
         self, scenes: tuple[Scene, ...], index: int, display: DisplaySpec, image: QImage | None
@@ -142,7 +146,8 @@ def _thumbnail(scene: Scene, display: DisplaySpec) -> QImage | None:
 
 def _titles(scenes: tuple[Scene, ...]) -> list[str]:
     """Names that repeat get the first folder in which their paths differ."""
-    counts, paths = Counter(scene.name for scene in scenes), short_names([scene.path for scene in scenes])
+    counts = Counter(scene.name for scene in scenes)
+    paths = short_names([scene.path for scene in scenes]) if len(counts) < len(scenes) else {}
     return [
         f"{paths[one.path].partition('/')[0]}/{one.name}"
         if counts[one.name] > 1 and "/" in paths[one.path]
@@ -151,9 +156,7 @@ def _titles(scenes: tuple[Scene, ...]) -> list[str]:
     ]
 
 
-def _item(scene: Scene, title: str) -> QTreeWidgetItem:
-    item = QTreeWidgetItem([title])
-    item.setSizeHint(0, QSize(_SIDE, _SIDE + 4))
+def _describe(item: QTreeWidgetItem, scene: Scene) -> None:
     item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     facts = [
         str(scene.path),
@@ -161,4 +164,3 @@ def _item(scene: Scene, title: str) -> QTreeWidgetItem:
         f"{counted(len(scene.bands), 'band')} of {scene.dtype}",
     ]
     item.setToolTip(0, plain_tip("\n".join(facts)))
-    return item
