@@ -14,6 +14,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+import patchwright_ui.qt.workspace  # noqa: F401  (`starting.py` times its loading.)
 from driver import CTRL, MIDDLE, PLAIN, Driver, Key
 
 MAP = 1600, 900

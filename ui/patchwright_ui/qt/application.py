@@ -1,10 +1,10 @@
 """Starting the window."""
 
-import gc
 import signal
 import sys
 from pathlib import Path
 
+import pyqtgraph  # noqa: F401  (Qt's objects belong to the thread that makes them, and the map is loaded by another.)
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QApplication
 from rasterio.env import set_gdal_config
@@ -24,7 +24,6 @@ def create_application() -> QApplication:
     application.setApplicationName("Patchwright")
     application.setDesktopFileName("patchwright")
     apply_theme(application)
-    gc.freeze()  # A full collection would walk every loaded module, and stall the window for 0.1 s.
     return application
 
 

@@ -10,12 +10,11 @@ from PySide6.QtWidgets import QMenu
 from patchwright_services.preferences import data_folder
 from patchwright_ui.qt.dialogs.files import reveal
 from patchwright_ui.qt.dialogs.keys import KeysDialog
-from patchwright_ui.qt.panels.data import SOURCES
 from patchwright_ui.qt.theme import THEMES, choose_theme, chosen_theme
-from patchwright_ui.qt.workspace import Workspace
 
 if TYPE_CHECKING:
     from patchwright_ui.qt.window import MainWindow
+    from patchwright_ui.qt.workspace import Workspace
 
 
 class Menus:
@@ -32,12 +31,7 @@ class Menus:
         project.addSeparator()
         add(project, "&Close", "Ctrl+W", lambda _: window.close_project())
         project.addAction("&Quit", QKeySequence("Ctrl+Q"), window.close)
-        self._edit, self._tools, data = bar.addMenu("&Edit"), bar.addMenu("&Tools"), bar.addMenu("&Data")
-        for sources in SOURCES.values():
-            for source in sources:
-                add(data, source.text, source.key, lambda space, source=source: source.act(space.data))  # type: ignore[misc]
-            data.addSeparator()
-        add(data, "Find &moved imagery…", "", lambda space: space.safekeeping.ask_for_folder())
+        self._edit, self._tools, self._data = bar.addMenu("&Edit"), bar.addMenu("&Tools"), bar.addMenu("&Data")
         self._fill_view(bar.addMenu("&View"))
         helping = bar.addMenu("&Help")
         helping.addAction("&Keys and mouse", QKeySequence("F1"), lambda: KeysDialog(window, bar).show())
@@ -48,6 +42,16 @@ class Menus:
         window = self._window
         action = menu.addAction(text, QKeySequence(key), lambda: window.workspace and act(window.workspace))
         self._project_actions.append(action)
+
+    def _fill_data(self) -> None:
+        from patchwright_ui.qt.panels.data import SOURCES  # The start page shows before the panels are loaded.
+
+        add, data = self._add, self._data
+        for sources in SOURCES.values():
+            for source in sources:
+                add(data, source.text, source.key, lambda space, source=source: source.act(space.data))  # type: ignore[misc]
+            data.addSeparator()
+        add(data, "Find &moved imagery…", "", lambda space: space.safekeeping.ask_for_folder())
 
     def _fill_view(self, view: QMenu) -> None:
         add, self._view = self._add, view
@@ -73,6 +77,9 @@ class Menus:
         for menu in (self._edit, self._tools, self._panels):
             menu.clear()
             menu.setEnabled(space is not None)
+        if space and self._data.isEmpty():
+            self._fill_data()
+        self._data.setEnabled(space is not None)
         for action in self._project_actions:
             action.setEnabled(space is not None)
         if space:

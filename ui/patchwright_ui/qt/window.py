@@ -1,15 +1,18 @@
 """The main window: the start page or a workspace, the menus, and drops."""
 
+import gc
 import traceback
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget
 
-from patchwright.backups import restore_backup
+import patchwright as pw
 from patchwright.errors import Damaged, PatchwrightError
-from patchwright.project import Project
 from patchwright.wording import counted, gist
 from patchwright_services.demo import demo_project
 from patchwright_services.dropping import Dropped, sort_dropped
@@ -18,11 +21,22 @@ from patchwright_services.preferences import remember, remember_project
 from patchwright_ui.qt.dialogs.files import ask_folder
 from patchwright_ui.qt.dialogs.messages import confirm, show_error, show_message
 from patchwright_ui.qt.dialogs.new_project import NewProjectDialog
-from patchwright_ui.qt.dialogs.restore import RestoreDialog
 from patchwright_ui.qt.lane import Lane
 from patchwright_ui.qt.menus import Menus
 from patchwright_ui.qt.start_page import StartPage
-from patchwright_ui.qt.workspace import Workspace
+
+if TYPE_CHECKING:
+    from patchwright.project import Project
+    from patchwright_ui.qt.workspace import Workspace
+
+
+@cache
+def _workspace_class() -> type[Workspace]:
+    """Its libraries take as long to load as all that the start page needs, so a thread does it while that shows."""
+    from patchwright_ui.qt.workspace import Workspace
+
+    gc.freeze()  # A full collection would walk every loaded module, and stall the window for 0.1 s.
+    return Workspace
 
 
 class MainWindow(QMainWindow):
@@ -43,6 +57,8 @@ class MainWindow(QMainWindow):
         self.start.open_asked.connect(self.ask_open)
         self.start.demo_asked.connect(self.open_demo)
         self.start.recent_asked.connect(self.open_project)
+        self._loader = Lane(self)
+        QTimer.singleShot(0, self, lambda: self._loader.run(_workspace_class, lambda _: None))
         self._menus = Menus(self)
         self._show_workspace(None)
 
@@ -51,14 +67,14 @@ class MainWindow(QMainWindow):
 
     def ask_new(self, dropped: Dropped | None = None) -> None:
         NewProjectDialog(
-            self, lambda folder: self._load("Creating the project…", lambda: Project.create(folder), dropped)
+            self, lambda folder: self._load("Creating the project…", lambda: pw.Project.create(folder), dropped)
         ).open()
 
     def ask_open(self) -> None:
         ask_folder(self, "Open a project's folder", self.open_project)
 
     def open_project(self, folder: Path) -> None:
-        self._load(f"Opening {folder.name}…", lambda: Project(folder))
+        self._load(f"Opening {folder.name}…", lambda: pw.Project(folder))
 
     def open_demo(self) -> None:
         self._load("Preparing the demo landscape…", demo_project)
@@ -66,11 +82,15 @@ class MainWindow(QMainWindow):
     def _load(self, task: str, load: Callable[[], Project], dropped: Dropped | None = None) -> None:
         """The open project stays until the new one has loaded."""
 
+        def work() -> Project:
+            _workspace_class()
+            return load()
+
         def show(project: Project) -> None:
             remember_project(project.folder)
             self._show_workspace(None)
             self.start.show_busy(task)
-            self._rising = Workspace(project, self._pages)
+            self._rising = _workspace_class()(project, self._pages)
             build(self._rising, self._rising.build())
 
         def build(space: Workspace, steps: Iterator[None]) -> None:
@@ -85,7 +105,7 @@ class MainWindow(QMainWindow):
         def begin() -> None:
             if self._lane.idle:
                 self.start.show_busy(task)
-                self._lane.run(load, show)
+                self._lane.run(work, show)
 
         self._once_free(begin)
 
@@ -94,11 +114,14 @@ class MainWindow(QMainWindow):
         if not isinstance(error, Damaged):
             show_error(self, error)
             return
+        from patchwright_ui.qt.dialogs.restore import RestoreDialog
+
         folder = Path(error.subject).parent
 
         def restored(copy: Path) -> Project:
-            restore_backup(folder, copy)
-            return Project(folder)
+            pw.restore_backup(folder, copy)
+            project: Project = pw.Project(folder)
+            return project
 
         note = f"{error.subject} {error.cause}. Restoring keeps what is left of it in the project's folder 'backups'."
         RestoreDialog(self, folder, note, lambda copy: self._load("Restoring…", lambda: restored(copy))).open()
@@ -181,6 +204,7 @@ class MainWindow(QMainWindow):
             self._once_free(self.shut_down)
         else:
             self._show_workspace(None)
+            self._loader.close()
             self._lane.close()
             self._drop_rising()
             remember("window", self.saveGeometry().toHex().toStdString())
