@@ -3,6 +3,7 @@
 python geoai_train.py IMAGES LABELS OUT SEED
 """
 
+import multiprocessing
 import shutil
 import sys
 import time
@@ -12,6 +13,7 @@ from geoai.train import semantic_segmentation, train_segmentation_model
 from geoai.utils import export_geotiff_tiles
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
+multiprocessing.set_start_method("fork")  # Its loader's workers would otherwise import all of it again.
 images, labels, out = map(Path, sys.argv[1:4])
 # Its default, ResNet-34, is slower. timm's ResNet-18 has the weights that Patchwright's U-Net starts from.
 NETWORK, steps = {"encoder_name": "tu-resnet18"}, []
