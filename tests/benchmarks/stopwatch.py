@@ -3,8 +3,10 @@
 import faulthandler
 import itertools
 import os
+import sys
 import time
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import harness  # noqa: F401
 
@@ -27,6 +29,8 @@ class Watched(Driver):
     """A timer ticks whenever the GUI thread is free, so the gaps between its ticks are the stalls."""
 
     def __init__(self):
+        # A child process imports the main module, which for users is the command line and not a benchmark.
+        sys.modules["__main__"].__spec__ = find_spec("patchwright_ui.cli")
         super().__init__((MAP[0] + 660, MAP[1] + 440))
         self._last, self._longest = time.perf_counter(), 0.0
         self._timer = QTimer(self.window, interval=2, timerType=Qt.TimerType.PreciseTimer)

@@ -81,9 +81,9 @@ def test_a_large_label_file_is_read_by_another_process(ui, site, tmp_path, monke
     ui.click(ui.find(ImportLabelsDialog).go)
     ui.settle()
     assert len(pw.Project(site.folder).labels) == 64 + 16
-    (tmp_path / "broken.gpkg").write_text("no polygons")
-    ui.drop(tmp_path / "broken.gpkg")
-    assert "broken.gpkg: cannot be read as polygons" in ui.answer()
+    (tmp_path / "broken.geojson").write_text("no polygons")
+    ui.drop(tmp_path / "broken.geojson")
+    assert "broken.geojson: cannot be read as polygons" in ui.answer()
 
 
 def test_the_gallery_lists_more_as_it_is_scrolled(ui, tmp_path, monkeypatch):

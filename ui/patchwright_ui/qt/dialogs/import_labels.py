@@ -23,6 +23,8 @@ from patchwright_ui.qt.widgets.value_map import Value, ValueMap
 
 #: Fields by these names are offered first, if they hold more than one value.
 _LIKELY = ("class", "class_name", "classname", "class_id", "category", "label")
+#: Of these, GDAL gives the first rows without parsing the rest, and so sooner than a process starts.
+_READ_BY_ROW = (".gpkg", ".shp", ".fgb")
 _ENCODINGS = {
     None: "As the file says",
     "utf-8": "Unicode (UTF-8)",
@@ -41,6 +43,8 @@ def import_labels(parent: QWidget, session: Session, paths: list[Path]) -> None:
 
     def look(project: Project) -> Contents:
         project.require_scenes()
+        if all(path.suffix.lower() in _READ_BY_ROW for path in paths):
+            return contents_of(paths)
         return read_apart(contents_of, paths, **session.reporting)
 
     session.change(look, lambda contents: ImportLabelsDialog(parent, session, paths, contents).open())
