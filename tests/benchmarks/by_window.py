@@ -45,7 +45,7 @@ def importing(ui):
         ui.until(lambda: not ui.session.saver.unsaved, 900)
         note("Import labels, s", seconds())
         ui.until(lambda: ui.session.idle, 900)
-        note("Import labels, split and plan, s", seconds())
+        note("Import, split and plan, s", seconds())
 
 
 def opening(ui):
