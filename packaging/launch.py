@@ -46,7 +46,7 @@ def installing() -> list[list[str]]:
     if sys.platform == "win32" and shutil.which("nvidia-smi"):
         uv = ["-m", "uv", "pip", "install", "--python", str(PYTHON), "--torch-backend=auto"]
         return [["-m", "pip", "install", "uv>=0.8"], [*uv, *project]]
-    return [["-m", "pip", "install", "--no-compile", *project]]  # Most of the libraries' modules are never imported.
+    return [["-m", "pip", "install", *project]]
 
 
 def set_up() -> None:
