@@ -41,6 +41,9 @@ analysis = Analysis(
     # What the libraries import if it is there, and Patchwright never uses. triton alone is 0.9 GB.
     excludes=["triton", "tkinter", "matplotlib", "sklearn", "onnxruntime", "pytest", "hypothesis", "mypy"],
 )
+# Of two libraries by one name, the analysis may take the system's, such as an OpenSSL that is too old for this Python.
+pythons = {path.name: str(path) for path in Path(sys.base_prefix, "lib").resolve().glob("lib*.so*")}
+binaries = [(name, pythons.get(name, source), kind) for name, source, kind in analysis.binaries]
 program = EXE(
     PYZ(analysis.pure),
     analysis.scripts,
@@ -51,7 +54,7 @@ program = EXE(
     hide_console="hide-early" if sys.platform == "win32" else None,
     upx=False,
 )
-folder = COLLECT(program, analysis.binaries, analysis.datas, name="patchwright", upx=False)
+folder = COLLECT(program, binaries, analysis.datas, name="patchwright", upx=False)
 
 if sys.platform == "linux":
     shutil.copy(logo, Path(folder.name, "patchwright.svg"))
